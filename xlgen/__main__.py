@@ -1,5 +1,3 @@
-import sys
+from xlgen.cli import command
 
-from xlgen.cli import main
-
-sys.exit(main())
+command()

@@ -1,13 +1,13 @@
 """The `xlgen` command. A subcommand is a thin module with `configure(parser)` and `run(args)`."""
 
 import argparse
-import atexit
 import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from xlgen import __version__
 from xlgen.cli.options import NOTHING_WRITTEN
@@ -35,11 +35,17 @@ start with:
 exit status: 0 done; 1 written, but incomplete or failing a check; 2 nothing written"""
 
 
+def command() -> NoReturn:
+    """What `xlgen` runs. All is written when `main` returns, so Python need not tidy up."""
+    status = main()
+    sys.stderr.flush()
+    os._exit(status)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     # A command is short, and makes many objects that stay in use to its end.
     gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A Windows pipe cannot carry every character.
             stream.reconfigure(errors="backslashreplace")

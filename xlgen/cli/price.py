@@ -4,8 +4,6 @@ xlgen price ~/.claude/projects --by month,model
 xlgen price logs/ history.parquet -o history-new.parquet
 """
 
-import atexit
-import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping, Sequence
@@ -62,7 +60,6 @@ def run(args: Namespace) -> int:
         refusals = output_problems(args.output, force=args.force, inputs=named)
         if problems := archive_problems(args.output) + refusals:
             raise XlgenError(*problems)
-    atexit.register(gc.freeze)  # Spares the exit a search for garbage in DuckDB and Narwhals.
     with (
         without_collecting(),
         progress_bar() as progress,

@@ -23,7 +23,7 @@ _REMARKS = {Caveat.SUBSCRIBER, Caveat.FREE_REFUSAL, Caveat.BILLED, Caveat.PRICE_
 def intake_of(usage: Usage, priced: Priced, overlapping_bills: int) -> Intake:
     caveats = {c: n for c, n in priced.caveats.items() if c != Caveat.UNKNOWN_CHARGE}
     notes = [f"{caveat.value}." for caveat in caveats if caveat in _REMARKS]
-    number = {str(path): n for n, path in enumerate(usage.files, 1)}
+    number = {path: n for n, path in enumerate(usage.files, 1)}
     notes += [
         f"Usage file {number.get(str(o.winner), '?')} overlaps file {number.get(str(o.loser), '?')}"
         f" from {o.first_day} to {o.last_day}, and is the one that counts."

@@ -41,9 +41,9 @@ def write_archive(usage: "Usage", path: Path, *, force: bool) -> None:
     records = usage.records
     if usage.slices <= _SORTED_UP_TO:
         records = records.sort("time", "row", nulls_last=True)
-    engine.selected(records, written).to_native().create_view("archive")
+    archive = engine.selected(records, written)
     with replacing(path, force=force) as draft:
-        engine.copy("archive", draft, FORMATS[kind], in_order=usage.slices <= _SORTED_UP_TO)
+        engine.copy(archive, draft, FORMATS[kind], in_order=usage.slices <= _SORTED_UP_TO)
 
 
 def _stored(column: str, kind: str, suffix: str) -> str:

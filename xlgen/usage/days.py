@@ -27,7 +27,7 @@ def zone_named(name: str | None) -> tzinfo | None:
 
 
 def utc_day() -> nw.Expr:
-    return nw.coalesce("time", "as_of") // DAY_MS
+    return _day_of(nw.coalesce("time", "as_of"))
 
 
 def shown_day(zone: tzinfo | None, times: Sequence[int]) -> nw.Expr:
@@ -40,7 +40,12 @@ def shown_day(zone: tzinfo | None, times: Sequence[int]) -> nw.Expr:
     for change, by in _changes(zone, first, last):
         shift = shift + (time >= change).cast(nw.Int64) * by
     is_whole_day = time.is_null() | ((nw.col("end_time") - time).fill_null(0) >= DAY_MS)
-    return nw.when(is_whole_day).then(utc_day()).otherwise((time + shift) // DAY_MS)
+    return nw.when(is_whole_day).then(utc_day()).otherwise(_day_of(time + shift))
+
+
+def _day_of(time: nw.Expr) -> nw.Expr:
+    # Narwhals writes // as a long test of types and signs, which takes longer to plan than to run.
+    return (time / DAY_MS).floor().cast(nw.Int64)
 
 
 def _changes(zone: tzinfo, first: int, last: int) -> Iterator[tuple[int, int]]:

@@ -5,7 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
+import duckdb
 import narwhals as nw
+
+from xlgen.usage.columnar import table_of
 
 Frame: TypeAlias = nw.LazyFrame[Any]
 
@@ -20,8 +23,8 @@ class Engine(Protocol):
     def table(self, rows: Sequence[Sequence[Any]], kinds: Mapping[str, str]) -> Frame:
         """A frame of Python's values. A kind is one of SQL_TYPES."""
 
-    def keep(self, frame: Frame) -> Frame:
-        """Run the query once, and hold its result for later ones."""
+    def keep(self, frame: Frame, *, is_small: bool = False) -> Frame:
+        """Run the query once, and hold its result for later ones: in memory, if it is small."""
 
     def hashed(self, frame: Frame, name: str, columns: Sequence[str]) -> Frame:
         """Add a column with a 63-bit hash of others."""
@@ -37,8 +40,6 @@ class Engine(Protocol):
 
 class DuckEngine:
     def __init__(self, folder: Path) -> None:
-        import duckdb
-
         self.folder, self._tables = folder, 0
         self.connection = duckdb.connect(
             config={
@@ -47,6 +48,8 @@ class DuckEngine:
                 "temp_directory": str(folder / "spill"),
                 "preserve_insertion_order": False,
                 "memory_limit": MEMORY_LIMIT,
+                # Our joins have the large side on the left. DuckDB cannot size Arrow, and guesses.
+                "disabled_optimizers": "join_order,build_side_probe_side",
             }
         )
         self.connection.execute("set enable_progress_bar = false")
@@ -60,13 +63,15 @@ class DuckEngine:
         return rows
 
     def table(self, rows: Sequence[Sequence[Any]], kinds: Mapping[str, str]) -> Frame:
-        from msgspec.json import Encoder
+        return self.arrow(table_of(rows, kinds))
 
-        path = self.folder / f"{self._new_name()}.jsonl"
-        path.write_bytes(Encoder().encode_lines([dict(zip(kinds, r, strict=True)) for r in rows]))
-        return self.json_lines([path], kinds)
+    def arrow(self, native: object) -> Frame:
+        """A frame that reads an Arrow table or stream in place."""
+        return _frame(self.connection.from_arrow(native))
 
-    def keep(self, frame: Frame) -> Frame:
+    def keep(self, frame: Frame, *, is_small: bool = False) -> Frame:
+        if is_small:  # A new table would make DuckDB bind each step of every frame again.
+            return _frame(frame.to_native().materialize())
         name = self._new_name()
         frame.to_native().create(name)
         return _frame(self.connection.table(name))
@@ -89,17 +94,8 @@ class DuckEngine:
         self.connection.execute("set timezone = 'UTC'")
         return f"epoch_ms(try_cast({column} as timestamptz))"
 
-    def json_lines(self, paths: Sequence[Path], kinds: Mapping[str, str]) -> Frame:
-        """Load files that we wrote ourselves. DuckDB's reader is too lenient for others'."""
-        columns = ", ".join(f"'{name}': '{SQL_TYPES[kind]}'" for name, kind in kinds.items())
-        options = f"format = 'nd', columns = {{{columns}}}, hive_partitioning = false"
-        name = self._new_name()
-        self.connection.execute(
-            f"create table {name} as from read_json({file_list(paths)}, {options})"
-        )
-        return _frame(self.connection.table(name))
-
-    def copy(self, view: str, path: Path, options: str, *, in_order: bool) -> None:
+    def copy(self, frame: Frame, path: Path, options: str, *, in_order: bool) -> None:
+        self.connection.register(view := self._new_name(), frame.to_native())
         self.connection.execute(f"set preserve_insertion_order = {in_order}")
         target = _literal(str(path.absolute()))
         self.connection.execute(f"copy {view} to {target} ({options}, use_tmp_file false)")

@@ -30,7 +30,7 @@ class Findings:
     ) -> None:
         self.problems: list[Problem] = []
         self.notices: list[Problem] = []
-        self.files: list[Path] = []
+        self.files: list[str] = []  # There may be thousands, and a Path is slow to make.
         self.bills: list[Path] = []
         self.skipped: list[Path] = []
         self.read = self.rejected = self.merged = self.calls = 0
@@ -55,8 +55,9 @@ class Findings:
         if all(piece.kind != "usage" for piece in pieces):
             self._add_other(source, has_bill, problems)
             return
-        self.files.append(Path(source.path))
-        self.bills += [Path(source.path)] * has_bill
+        self.files.append(source.path)
+        if has_bill:
+            self.bills.append(Path(source.path))
         rejected = sum(piece.rejected for piece in pieces)
         located = [problem for problem in problems if problem.row is not None][:MOST_LOCATED]
         problems = [problem for problem in problems if problem.row is None] + located

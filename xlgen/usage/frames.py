@@ -14,19 +14,10 @@ from xlgen.usage.engine import SQL_TYPES, Engine, Frame
 from xlgen.usage.readers import own
 from xlgen.usage.readers.fields import LONGEST_PREFIX, BadRecord
 from xlgen.usage.reading import MOST_LOCATED, Reading
-from xlgen.usage.record import COUNTS, DAY_MS, FILE_STRIDE, HOUR_MS, LARGEST_COUNT, Record
+from xlgen.usage.record import COLUMNS, COUNTS, DAY_MS, FILE_STRIDE, HOUR_MS, LARGEST_COUNT
 
 ROW, FILE = "xlgen_row", "xlgen_file"  # The caller adds these two. Rows count from 0.
 
-_KINDS = {"count": "int", "time": "int"}
-COLUMNS = {
-    **{
-        field: _KINDS.get(own.KINDS[field], own.KINDS[field])
-        for field in Record.__struct_fields__
-        if field != "row"
-    },
-    "row": "int",
-}
 _DEFAULTS = {"web_searches": "0", "part": "0", "parts": "1"}
 _DEFAULTS |= dict.fromkeys(("summary", "subagent", "compacted"), "false")
 _FAULTS = {
@@ -45,6 +36,8 @@ def completed(frame: Frame, engine: Engine) -> Frame:
     for name, kind in COLUMNS.items():
         default = f"cast({_DEFAULTS.get(name, 'null')} as {SQL_TYPES[kind]})"
         stored = f"coalesce({name}, {default})" if name in _DEFAULTS else engine.quoted(name)
+        if kind == "amount":
+            stored = f"cast({name} as {SQL_TYPES[kind]})"
         expressions[name] = stored if name in present else default
     return engine.selected(frame, expressions | {"file": f'"row" // {FILE_STRIDE}'})
 
@@ -82,7 +75,7 @@ def _headings(frame: Frame) -> list[str]:
 
 
 def _sql_type(field: str) -> str:
-    return SQL_TYPES[_KINDS.get(own.KINDS[field], own.KINDS[field])]
+    return SQL_TYPES["int" if own.KINDS[field] in ("count", "time") else own.KINDS[field]]
 
 
 def _typed(engine: Engine, field: str, heading: str, dtype: Any) -> tuple[str, str]:

@@ -9,15 +9,18 @@ import narwhals as nw
 
 from xlgen.problems import Problem, XlgenError
 from xlgen.usage import frames
+from xlgen.usage.columnar import Store, stream_of
 from xlgen.usage.engine import DuckEngine, Engine, Frame
 from xlgen.usage.given import Given
-from xlgen.usage.pieces import number, writing
+from xlgen.usage.pieces import number
 from xlgen.usage.readers import jsontext
 from xlgen.usage.readers.objects import Objects
 from xlgen.usage.reading import Reading
 from xlgen.usage.record import Record
 from xlgen.usage.sources import Piece, Source
-from xlgen.usage.tabular import Tabular, on_spark
+from xlgen.usage.spool import Spooled
+
+ROWS_IN_MEMORY = 1_000_000  # More go into a table of the engine's, which can spill to disk.
 
 _OBJECTS, _FRAME = "the objects given", "the dataframe"
 
@@ -30,6 +33,8 @@ class Loaded(NamedTuple):
 
 
 def load_on_spark(given: Given, mapping: Mapping[str, str]) -> Loaded:
+    from xlgen.usage.tabular import on_spark
+
     engine, records, reading = on_spark(given, mapping)
     return Loaded(engine, records, [Source(_FRAME, 0, True)], [(0, reading)])
 
@@ -38,12 +43,13 @@ def load(
     engine: DuckEngine,
     given: Given,
     sources: list[Source],
-    spooled: tuple[list[Path], list[tuple[Piece, Reading]]],
+    spooled: Spooled,
     mapping: Mapping[str, str],
 ) -> Loaded:
     """Adds the objects, Parquet files and dataframes to what the spool has read."""
-    files, sources = list(spooled[0]), list(sources)
+    chunks, sources = list(spooled[0]), list(sources)
     readings = [(piece.file, reading) for piece, reading in spooled[1]]
+    parts: list[Frame] = []
 
     def new_source(name: str) -> tuple[int, Reading]:
         readings.append((len(sources), Reading()))
@@ -52,24 +58,23 @@ def load(
 
     if given.objects:
         file, reading = new_source(_OBJECTS)
-        files.append(engine.folder / "objects.jsonl")
-        with writing(files[-1]) as write:
-            lists = _object_records(given.objects, Objects(reading, mapping))
-            number(lists, Piece(file, _OBJECTS, 0), reading, write)
-    tabular = Tabular(engine, mapping)
+        store = Store(engine.folder / "objects")
+        lists = _object_records(given.objects, Objects(reading, mapping))
+        number(lists, Piece(file, _OBJECTS, 0), reading, store.write)
+        chunks += store.close()
     parquet = {file: reading for file, reading in readings if reading.kind == "parquet"}
-    tabular.add_parquet({file: Path(sources[file].path) for file in parquet}, parquet)
-    for native in given.frames:
-        tabular.add_dataframe(native, *new_source(_FRAME))
-    parts, files = tabular.frames, files + tabular.files
-    written = [path for path in files if path.stat().st_size]
-    if written or not parts:
-        present = {"row"}.union(*(reading.columns for _, reading in readings))
-        kinds = {name: kind for name, kind in frames.COLUMNS.items() if name in present}
-        stored = engine.json_lines(written, kinds) if written else engine.table([], kinds)
+    if parquet or given.frames:
+        from xlgen.usage.tabular import Tabular
+
+        tabular = Tabular(engine, mapping)
+        tabular.add_parquet({file: Path(sources[file].path) for file in parquet}, parquet)
+        for native in given.frames:
+            tabular.add_dataframe(native, *new_source(_FRAME))
+        parts, chunks = tabular.frames, chunks + tabular.chunks
+    if chunks or not parts:
+        stream, is_small = stream_of(chunks), sum(each.rows for each in chunks) <= ROWS_IN_MEMORY
+        stored = engine.arrow(stream.read_all()) if is_small else engine.keep(engine.arrow(stream))
         parts.append(frames.completed(stored, engine))
-    for path in files:
-        path.unlink()
     return Loaded(engine, parts[0] if len(parts) == 1 else nw.concat(parts), sources, readings)
 
 

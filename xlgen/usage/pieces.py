@@ -4,16 +4,12 @@ import gzip
 import io
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from itertools import islice
-from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any
 
-import msgspec
-
 from xlgen.problems import Problem, XlgenError
-from xlgen.usage.readers import jsontext, tables
+from xlgen.usage.readers import jsontext
 from xlgen.usage.readers.objects import Objects
 from xlgen.usage.reading import Reading
 from xlgen.usage.record import FILE_STRIDE, Record
@@ -43,33 +39,14 @@ def read_piece(piece: Piece, mapping: Mapping[str, str], write: Write) -> Readin
     return reading
 
 
-@contextmanager
-def writing(path: Path) -> Iterator[Write]:
-    encoder = msgspec.json.Encoder()
-    with path.open("wb") as file:
-        yield lambda records: file.write(encoder.encode_lines(records))
-
-
 def number(lists: Iterable[list[Record]], piece: Piece, reading: Reading, write: Write) -> None:
     """Give each record its `row`. No piece has more records than bytes, so rows never clash."""
     row = piece.file * FILE_STRIDE + piece.start
     for records in filter(None, lists):
         for record in records:
             record.row = row = row + 1
-        _note_columns(records, reading.columns)
-        passes = sum(record.part > 0 for record in records) if "part" in reading.columns else 0
-        reading.calls += len(records) - passes
+        reading.calls += [record.part for record in records].count(0)
         write(records)
-
-
-def _note_columns(records: list[Record], seen: set[str]) -> None:
-    """The engine loads twice as fast when it is spared the columns that no record has."""
-    seen.update(msgspec.to_builtins(records[0]))
-    unseen = [name for name in Record.__struct_fields__ if name not in seen]
-    if unseen and len(records) > 1:
-        pick = attrgetter(*unseen)
-        if list(map(pick, records)).count(pick(Record())) < len(records):
-            seen.update(*msgspec.to_builtins(records))
 
 
 def _records(piece: Piece, mapping: Mapping[str, str], reading: Reading) -> Iterator[list[Record]]:
@@ -83,6 +60,8 @@ def _records(piece: Piece, mapping: Mapping[str, str], reading: Reading) -> Iter
         start = start.decode("utf-16", errors="ignore").encode()
     layout = jsontext.layout(start)
     if layout is None:
+        from xlgen.usage.readers import tables
+
         rows = tables.read(Path(piece.path), mapping, reading)
         yield from iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])
         if reading.kind != "unknown" or not jsontext.has_object_lines(start):

@@ -31,7 +31,6 @@ class Reading:
     problems: list[Problem] = field(default_factory=list)
     notices: list[Problem] = field(default_factory=list)
     pages: list[Page] = field(default_factory=list)
-    columns: set[str] = field(default_factory=set)  # The fields that some record has.
     mapped: set[str] = field(default_factory=set)  # The --map fields that were found.
     needs_whole_file: bool = False  # A piece turned out to depend on lines outside it.
 

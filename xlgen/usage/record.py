@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from typing import get_args, get_type_hints
 
 import msgspec
 
 HOUR_MS = 3_600_000
 DAY_MS = 24 * HOUR_MS
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_PLAIN_EPOCH = EPOCH.replace(tzinfo=None)
 
 FILE_STRIDE = 1 << 40  # Of `Record.row`.
 LARGEST_COUNT = 10**15 - 1
@@ -79,12 +81,18 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
     row: int = 0  # Unique, and rising through the files. Its high bits are the file's number.
 
 
+_KINDS = {int: "int", str: "text", bool: "flag", Decimal: "amount"}
+COLUMNS = {
+    name: _KINDS[(*get_args(hint), hint)[0]] for name, hint in get_type_hints(Record).items()
+}
+
+
 def milliseconds(moment: date | datetime) -> int:
     """A record's form of a time. A date is its midnight, and a time with no zone is UTC."""
     if not isinstance(moment, datetime):
         return (moment - EPOCH.date()).days * DAY_MS
-    seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    return int(seconds * 1000 + 0.0005)  # Rounds down, past the float's noise.
+    since = moment - (EPOCH if moment.tzinfo else _PLAIN_EPOCH)
+    return since.days * DAY_MS + since.seconds * 1000 + since.microseconds // 1000
 
 
 def moment_at(time: int) -> datetime:

@@ -46,7 +46,7 @@ def without_repeats(records: Frame, engine: Engine, survey: Survey) -> Repeats:
         return Repeats(records, 0, 0, 0)
     parts = slices(count, ROWS_IN_A_WINDOW)
     copies = (calls.join(_slice(repeated, n, parts), "identity", "semi") for n in range(parts))
-    verdicts = _joined([engine.keep(_verdicts(each, by_looks, by_session)) for each in copies])
+    verdicts = _kept([_verdicts(each, by_looks, by_session) for each in copies], engine)
     lost = nw.col("lost")
     flags = (
         lost & nw.col("answer"),
@@ -56,17 +56,14 @@ def without_repeats(records: Frame, engine: Engine, survey: Survey) -> Repeats:
     )
     sums = (flag.cast(nw.Int64).sum().alias(f"sum_{n}") for n, flag in enumerate(flags))
     [(removed, lookalikes, clashes, corrected)] = engine.rows(verdicts.select(*sums))
-    records = records.join(verdicts.filter(lost).select("row"), "row", "anti")
-    if corrected:
-        earliest = verdicts.filter(~lost).select("row", "first_time", "any_compacted")
-        records = (
-            records.join(earliest, "row", "left")
-            .with_columns(
-                time=nw.coalesce("first_time", "time"),
-                compacted=nw.coalesce("any_compacted", "compacted"),
-            )
-            .drop("first_time", "any_compacted")
-        )
+    if not corrected:
+        records = records.join(verdicts.select("row"), "row", "anti")
+        return Repeats(records, removed, lookalikes, clashes)
+    columns = {name: nw.col(name) for name in records.collect_schema()}
+    columns["time"] = nw.coalesce("first_time", "time")
+    columns["compacted"] = nw.coalesce("any_compacted", "compacted")
+    judged = records.join(verdicts, "row", "left")
+    records = judged.filter(~lost.fill_null(False)).select(**columns)
     return Repeats(records, removed, lookalikes, clashes)
 
 
@@ -91,7 +88,7 @@ def _repeated(calls: Frame, engine: Engine, parts: int, by_looks: bool) -> Frame
         _slice(calls, n, parts).group_by("identity").agg(*counts).filter(is_repeated)
         for n in range(parts)
     )
-    return _joined([engine.keep(frame.select("identity", "copies")) for frame in found])
+    return _kept([frame.select("identity", "copies") for frame in found], engine)
 
 
 def _verdicts(copies: Frame, by_looks: bool, by_session: bool) -> Frame:
@@ -123,7 +120,7 @@ def _verdicts(copies: Frame, by_looks: bool, by_session: bool) -> Frame:
     )
     call = ("identity", "name", "turn")
     judged = ranked.with_columns(
-        lost=~nw.col("part").is_last_distinct().over(*call, order_by=list(_RANK)),
+        lost=nw.col("row").cum_count().over(*call, order_by=_RANK) < nw.len().over(*call),
         first_time=nw.col("time").min().over(*call),
         any_compacted=nw.col("was_compacted").max().over(*call) == 1,
         differs=nw.col("prompt").min().over(*call) < nw.col("prompt").max().over(*call),
@@ -162,5 +159,7 @@ def _slice(frame: Frame, number: int, parts: int) -> Frame:
     return frame if parts == 1 else frame.filter(nw.col("identity") % parts == number)
 
 
-def _joined(frames: list[Frame]) -> Frame:
-    return frames[0] if len(frames) == 1 else nw.concat(frames)
+def _kept(parts: list[Frame], engine: Engine) -> Frame:
+    if len(parts) == 1:
+        return engine.keep(parts[0], is_small=True)
+    return nw.concat([engine.keep(part) for part in parts])

@@ -36,6 +36,7 @@ def roll_up(
     shown_day: nw.Expr,
     thresholds: Sequence[int],
     peak_models: Sequence[str],
+    may_lack_prices: bool = True,
 ) -> list[Line]:
     """`thresholds` are the prompt sizes above which some price differs, rising."""
     least, most = _prompt_sizes()
@@ -43,7 +44,8 @@ def roll_up(
     hour = nw.col("time") % DAY_MS // HOUR_MS
     nothing = nw.lit(None, nw.Int64)
     # A missing price must leave only the records that need it unpriced.
-    charged = [(nw.col(name) > 0).cast(nw.Int64) for name in (*COUNTS[1:], "web_searches")]
+    doubtful = (*COUNTS[1:], "web_searches") if may_lack_prices else ("web_searches",)
+    charged = [(nw.col(name) > 0).cast(nw.Int64) for name in doubtful]
     keys = {
         "day": utc_day(),
         "shown_day": shown_day,

@@ -26,7 +26,7 @@ class SparkEngine:
         schema = ", ".join(f"{self.quoted(name)} {SQL_TYPES[kind]}" for name, kind in kinds.items())
         return _frame(self._session.createDataFrame([tuple(row) for row in rows], schema))
 
-    def keep(self, frame: Frame) -> Frame:
+    def keep(self, frame: Frame, *, is_small: bool = False) -> Frame:
         return _frame(frame.to_native().localCheckpoint())
 
     def hashed(self, frame: Frame, name: str, columns: Sequence[str]) -> Frame:

@@ -1,7 +1,7 @@
-"""Reads files on every core, into files of records that the engine then loads.
+"""Reads files on every core, into chunks of records for the engine.
 
 The work is a list of batches in a private folder. Each process takes the next free one by
-creating its file of records, which only one of them can do. Workers are plain subprocesses:
+creating a file of its number, which only one of them can do. Workers are plain subprocesses:
 multiprocessing would run the caller's script again.
 """
 
@@ -17,14 +17,17 @@ from typing import TYPE_CHECKING
 from xlgen.usage.sources import Piece, split
 
 if TYPE_CHECKING:  # The readers are imported only once the workers have been started.
+    from xlgen.usage.columnar import Chunk
     from xlgen.usage.reading import Reading
 
-BATCH_BYTES = 8 << 20
+LEAST_BATCH, LARGEST_BATCH = 1 << 20, 64 << 20  # Bytes.
 BYTES_A_WORKER = 6 << 20  # Less is read sooner than a process starts.
+BYTES_IN_MEMORY = 1 << 30  # Of files, whose records take a small part of that.
 MOST_WORKERS = 7
 
 Progress = Callable[[int, int], object]
 Batch = list[Piece]
+Spooled = tuple[list["Chunk"], list[tuple[Piece, "Reading"]]]
 
 
 class Spool:
@@ -33,8 +36,9 @@ class Spool:
     def __init__(self, pieces: Sequence[Piece], mapping: Mapping[str, str], folder: Path) -> None:
         self._whole, self._mapping, self._folder = pieces, dict(mapping), folder
         self._batches = list(_batches([part for piece in pieces for part in split(piece)]))
+        self._size = sum(piece.size for piece in pieces)
         self._workers = []
-        wanted = min(sum(piece.size for piece in pieces) // BYTES_A_WORKER, len(self._batches) - 1)
+        wanted = min(self._size // BYTES_A_WORKER, len(self._batches) - 1)
         if count := max(min(wanted, _cores() - 1, MOST_WORKERS), 0):
             import subprocess
 
@@ -46,34 +50,40 @@ class Spool:
                     worker = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
                     self._workers.append(worker)
 
-    def finish(self, progress: Progress | None) -> tuple[list[Path], list[tuple[Piece, "Reading"]]]:
-        """The files of records, and what was found in each piece."""
+    def finish(self, progress: Progress | None) -> Spooled:
+        """The records, and what was found in each piece."""
         sizes = [sum(piece.size for piece in batch) for batch in self._batches]
-        for done in _work(self._batches, self._mapping, self._folder):
+        own = {}
+        for number in _claimed(self._batches, self._folder):
+            own[number] = self._read(number, self._batches[number])
             if progress:
-                progress(sum(sizes[: done + 1]), sum(sizes))
-        for worker in self._workers:
-            worker.wait()
+                progress(sum(sizes[: number + 1]), sum(sizes))
+        results = [own.get(n) or self._from_worker(n) for n in range(len(self._batches))]
         if progress:
             progress(sum(sizes), sum(sizes))
-        results = [self._result(n, batch) for n, batch in enumerate(self._batches)]
-        again = {piece.file for result in results for piece, got in result if got.needs_whole_file}
-        kept = {n: result for n, result in enumerate(results) if result[0][0].file not in again}
+        again = {piece.file for _, found in results for piece, got in found if got.needs_whole_file}
+        kept = [(chunks, found) for chunks, found in results if found[0][0].file not in again]
         for n, piece in enumerate([p for p in self._whole if p.file in again], len(results)):
-            kept[n] = self._result(n, [piece])
-        files = [_records_file(self._folder, n) for n in kept]
-        return files, [found for result in kept.values() for found in result]
+            kept.append(self._read(n, [piece]))
+        return [c for chunks, _ in kept for c in chunks], [f for _, found in kept for f in found]
 
     def stop(self) -> None:
         for worker in self._workers:
             worker.kill()
             worker.wait()
 
-    def _result(self, number: int, batch: Batch) -> list[tuple[Piece, "Reading"]]:
+    def _read(self, number: int, batch: Batch) -> Spooled:
+        stem, is_small = self._folder / str(number), self._size <= BYTES_IN_MEMORY
+        return _read(batch, self._mapping, stem, in_memory=is_small)
+
+    def _from_worker(self, number: int) -> Spooled:
         done = self._folder / f"{number}.done"
+        for worker in () if done.exists() else self._workers:
+            worker.wait()
         if not done.exists():
-            _read(number, batch, self._mapping, self._folder)
-        return list(zip(batch, pickle.loads(done.read_bytes()), strict=True))
+            return self._read(number, self._batches[number])
+        spooled: Spooled = pickle.loads(done.read_bytes())
+        return spooled
 
 
 @contextmanager
@@ -89,42 +99,49 @@ def without_collecting() -> Iterator[None]:
 
 
 def _batches(pieces: Sequence[Piece]) -> Iterator[Batch]:
-    """Runs of small files. A piece of a long file stands alone, so that it can be withdrawn."""
-    size = min(BATCH_BYTES, sum(piece.size for piece in pieces) // 8 + 1)
+    """Runs of small files, ever shorter, so that the processes finish together.
+
+    A piece of a long file stands alone, so that it can be withdrawn.
+    """
     batch: Batch = []
-    room = size
+    left, room = sum(piece.size for piece in pieces), 0
     for piece in pieces:
         if batch and (room <= 0 or piece.end is not None or batch[0].end is not None):
             yield batch
-            batch, room = [], size
+            batch = []
+        if not batch:
+            room = min(max(left // (2 * _cores()), LEAST_BATCH), LARGEST_BATCH)
         batch.append(piece)
-        room -= piece.size
+        room, left = room - piece.size, left - piece.size
     if batch:
         yield batch
 
 
-def _work(batches: Sequence[Batch], mapping: Mapping[str, str], folder: Path) -> Iterator[int]:
-    for number, batch in enumerate(batches):
+def _claimed(batches: Sequence[Batch], folder: Path) -> Iterator[int]:
+    for number in range(len(batches)):
         try:
-            _records_file(folder, number).touch(exist_ok=False)
+            (folder / f"{number}.taken").touch(exist_ok=False)
         except FileExistsError:
             continue
-        _read(number, batch, mapping, folder)
         yield number
 
 
-def _read(number: int, batch: Batch, mapping: Mapping[str, str], folder: Path) -> None:
-    from xlgen.usage.pieces import read_piece, writing
+def _read(batch: Batch, mapping: Mapping[str, str], stem: Path, *, in_memory: bool) -> Spooled:
+    from xlgen.usage.columnar import Store
+    from xlgen.usage.pieces import read_piece
 
-    with writing(_records_file(folder, number)) as write:
-        readings = [read_piece(piece, mapping, write) for piece in batch]
-    draft = folder / f"{number}.draft"
-    draft.write_bytes(pickle.dumps(readings))
-    draft.replace(folder / f"{number}.done")
+    store = Store(stem)
+    found = [(piece, read_piece(piece, mapping, store.write)) for piece in batch]
+    return store.close(in_memory=in_memory), found
 
 
-def _records_file(folder: Path, number: int) -> Path:
-    return folder / f"{number}.jsonl"
+def _work(folder: Path) -> None:
+    batches, mapping = pickle.loads((folder / "job").read_bytes())
+    for number in _claimed(batches, folder):
+        spooled = _read(batches[number], mapping, folder / str(number), in_memory=False)
+        draft = folder / f"{number}.draft"
+        draft.write_bytes(pickle.dumps(spooled))
+        draft.replace(folder / f"{number}.done")
 
 
 def _cores() -> int:
@@ -133,8 +150,5 @@ def _cores() -> int:
 
 if __name__ == "__main__":
     gc.disable()
-    job_folder = Path(sys.argv[1])
-    job_batches, job_mapping = pickle.loads((job_folder / "job").read_bytes())
-    for _ in _work(job_batches, job_mapping, job_folder):
-        pass
+    _work(Path(sys.argv[1]))
     os._exit(0)  # All is written, and someone is waiting.

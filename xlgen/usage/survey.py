@@ -34,7 +34,8 @@ class Survey:
         keys = ("platform", "model", "summary", "named", "in_session", "timed")
         time, file = nw.col("time"), nw.col("file")
         kinds = (
-            records.with_columns(
+            records.select(
+                *("platform", "model", "summary", "time", "file", "export", "task"),
                 named=~nw.col("request_id").is_null(),
                 in_session=nw.col("notes").fill_null("").str.contains(IN_SESSION, literal=True),
                 timed=~time.is_null(),

@@ -10,10 +10,11 @@ import narwhals as nw
 
 from xlgen.problems import Problem, XlgenError
 from xlgen.usage import frames
+from xlgen.usage.columnar import Chunk, Store
 from xlgen.usage.engine import DuckEngine, Engine, Frame, file_list
 from xlgen.usage.frames import FILE, ROW
 from xlgen.usage.given import Given
-from xlgen.usage.pieces import number, writing
+from xlgen.usage.pieces import number
 from xlgen.usage.readers import jsontext
 from xlgen.usage.readers.objects import Objects
 from xlgen.usage.readers.tables import holds_json
@@ -22,12 +23,12 @@ from xlgen.usage.sources import Piece
 
 
 class Tabular:
-    """Gathers frames of records, and files of the records that had to be read row by row."""
+    """Gathers frames of records, and chunks of the records that had to be read row by row."""
 
     def __init__(self, engine: DuckEngine, mapping: Mapping[str, str]) -> None:
         self._engine, self._mapping = engine, mapping
         self.frames: list[Frame] = []
-        self.files: list[Path] = []
+        self.chunks: list[Chunk] = []
 
     def add_parquet(self, paths: Mapping[int, Path], readings: Mapping[int, Reading]) -> None:
         """One frame for each set of files with the same columns. They are read in place."""
@@ -55,8 +56,8 @@ class Tabular:
         elif any(native.index.names):  # Such as the time.
             native = native.reset_index()
         engine = self._engine
-        engine.connection.register("given", native)
         numbers = f"row_number() over () - 1 as {ROW}, {file}::bigint as {FILE}"
+        engine.connection.register("given", native)
         frame = engine.keep(engine.sql(f"select *, {numbers} from given"))
         engine.connection.unregister("given")
         self._add(frame, {file: reading})
@@ -79,17 +80,16 @@ class Tabular:
     def _read_objects(self, frame: Frame, file: int, reading: Reading) -> None:
         """A column of providers' usage objects needs the JSON readers, and so goes row by row."""
         engine = self._engine
-        rows, records = (engine.folder / f"{name}-{file}.jsonl" for name in ("rows", "records"))
+        rows, store = engine.folder / f"rows-{file}.jsonl", Store(engine.folder / f"nested-{file}")
         nested = frame.filter(nw.col(FILE) == file).sort(ROW).drop(ROW, FILE)
-        nested.to_native().create_view("nested")
         engine.connection.execute("set timezone = 'UTC'")
-        engine.copy("nested", rows, "format json", in_order=True)
+        engine.copy(nested, rows, "format json", in_order=True)
         objects = Objects(reading, self._mapping)
-        with rows.open("rb") as lines, writing(records) as write:
+        with rows.open("rb") as lines:
             lists = (jsontext.take(objects, line, row) for row, line in enumerate(lines, 1))
-            number(lists, Piece(file, "", 0), reading, write)
+            number(lists, Piece(file, "", 0), reading, store.write)
         rows.unlink()
-        self.files.append(records)
+        self.chunks += store.close()
 
 
 def on_spark(given: Given, mapping: Mapping[str, str]) -> tuple[Engine, Frame, Reading]:

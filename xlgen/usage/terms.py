@@ -53,6 +53,13 @@ class Rules:
         windows = self._rates.platform(route.platform).peak_windows
         return bool(windows) and "peak" in self._offered(route.platform, route.model)
 
+    def may_lack_a_price(self, route: Route) -> bool:
+        """Whether some request could have a price for some of its tokens, and none for others."""
+        prices = [rate.prices for rate in self._rates.rates(route.platform, route.model)]
+        modifiers = self._rates.modifiers(route.platform, route.model)
+        factors = [(row.input_factor, row.read_factor, row.output_factor) for row in modifiers]
+        return any(None in each for each in (*prices, *factors))
+
     def terms(self, line: Line) -> Terms:
         terms = self._terms(line.day, *line[2:11])
         if terms.quote and not terms.is_free:

@@ -113,6 +113,7 @@ class Usage:
             shown_day=self.shown_day,
             thresholds=sorted(sizes),
             peak_models=sorted(peak),
+            may_lack_prices=any(map(self._pricer.may_lack_a_price, known.values())),
         )
 
     def _partly_priced(self, records: Frame) -> int:

@@ -158,21 +158,21 @@ def _sums(usage: Usage, calls: Frame) -> list[tuple[int, ...]]:
     # Each slice scans the records anew, and these narrow rows take a third of the usual room.
     engine, count = usage.engine, -(-usage.slices // 3)
     if usage.slices == 1:
-        calls = engine.keep(rules.with_history(calls))
+        calls = engine.keep(rules.with_history(calls), is_small=True)
         histories = [calls]
     else:  # A slice at a time, and worked out twice, since all of it would not fit.
         parts = (calls.filter(col("conversation") % count == n) for n in range(count))
         histories = [rules.with_history(part) for part in parts]
-    periods = engine.keep(pool_periods(calls))
+    periods = engine.keep(pool_periods(calls), is_small=usage.slices == 1)
     samples = [rules.pool_samples(history, periods) for history in histories]
     if usage.slices > 1:
         samples = [engine.keep(part) for part in samples]
-    traits = engine.keep(rules.pool_traits(nw.concat(samples)))
+    traits = engine.keep(rules.pool_traits(nw.concat(samples)), is_small=True)
     sums = []
     for history in histories:
         outcomes = rules.outcomes(history, periods, traits)
         if usage.slices == 1:  # Planned as one query, rules and sums take longer than they run.
-            outcomes = engine.keep(outcomes)
+            outcomes = engine.keep(outcomes, is_small=True)
         summed = outcomes.group_by(*rules.KEYS).agg(nw.len(), col(*rules.SUMS).sum())
         sums += limited(summed, engine)
     return sums

@@ -16,7 +16,7 @@ LONGEST_LINE = 128 << 20
 LARGEST_DOCUMENT = 512 << 20
 BOM = b"\xef\xbb\xbf"
 
-_BLOCK = 1 << 20  # Small enough to stay in the processor's cache between reading and decoding.
+_BLOCK = 200_000  # Larger ones are slower: their memory is handed back and taken anew each time.
 _OPENS = re.compile(rb'\s*(?:\[\s*[{\]]|\{\s*["}]|(?:event|data): ?\S)')
 _OBJECT_LINE = re.compile(rb'^(?:\[?\s?|data: ?|\d{4}-\S+ )\{ ?".*\},?$', re.MULTILINE)
 _INDENTED = re.compile(rb'\s*(?:\[\s*)?\{[^\n]*(?<!\})(?<!\},)\n\s*["}]')

@@ -37,6 +37,7 @@ class Entry(Shape, rename="camel"):
 
 ENTRY = decoder(Entry)
 _UNKNOWN = claude.Usage()
+_SCOPED = f"{TRANSCRIPT} {IN_SESSION}"
 
 
 def recognises(names: set[str]) -> bool:
@@ -84,35 +85,36 @@ class Transcripts:
                     kept = message
                 continue
             if first:
-                found += self._records(first, kept, follows)
+                found += _records(first, kept, follows)
             first, kept, follows = entry, message, False
             if compacted and _conversation(entry) in compacted:
                 compacted.remove(_conversation(entry))
                 follows = True
         if first:
-            found += self._records(first, kept, follows)
+            found += _records(first, kept, follows)
         self.compacted = compacted
         return found, merged
 
-    def _records(self, first: Entry, message: claude.Message, compacted: bool) -> list[Record]:
-        found = claude.records(message, message.usage or _UNKNOWN)
-        # The output of a scripted run never has a requestId, and neither have the clouds' replies.
-        is_unique = first.request_id or found[0].platform or not first.session_id
-        notes = TRANSCRIPT if is_unique else f"{TRANSCRIPT} {IN_SESSION}"
-        for record in found:
-            if first.timestamp:
-                record.time = milliseconds(first.timestamp)
-            record.first_token_ms = 0  # A line is written after its response began.
-            record.project = project_name(first.cwd)
-            record.prefix = first.session_id
-            if first.is_sidechain or first.agent_id or not first.session_id:
-                record.prefix = _conversation(first) or None
-                record.subagent = bool(first.is_sidechain)
-            if not message.id:
-                record.request_id = first.request_id
-            record.notes = f"{record.notes} {notes}" if record.notes else notes
-        found[0].compacted = compacted
-        return found
+
+def _records(first: Entry, message: claude.Message, compacted: bool) -> list[Record]:
+    found = claude.records(message, message.usage or _UNKNOWN)
+    answer, session, time = found[0], first.session_id, first.timestamp
+    answer.compacted = compacted
+    # The output of a scripted run never has a requestId, and neither have the clouds' replies.
+    notes = TRANSCRIPT if first.request_id or answer.platform or not session else _SCOPED
+    for record in found:
+        if time:
+            record.time = milliseconds(time)
+        record.first_token_ms = 0  # A line is written after its response began.
+        record.project = project_name(first.cwd)
+        record.prefix = session
+        if first.is_sidechain or first.agent_id or not session:
+            record.prefix = _conversation(first) or None
+            record.subagent = bool(first.is_sidechain)
+        if not message.id:
+            record.request_id = first.request_id
+        record.notes = f"{record.notes} {notes}" if record.notes else notes
+    return found
 
 
 def _conversation(entry: Entry) -> str:

@@ -1,0 +1,120 @@
+"""Records as Arrow columns, in which form they pass from the readers to the engine.
+
+The engine scans Arrow where it lies, so nothing is parsed a second time.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from io import BytesIO
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from arro3.core import Array, DataType, RecordBatch, RecordBatchReader, Table
+from arro3.io import read_ipc_stream, write_ipc_stream
+from msgspec.structs import astuple
+
+from xlgen.usage.record import COLUMNS, Record
+
+ROWS_IN_A_CHUNK = 100_000
+
+# Amounts travel as their digits, and the engine makes decimals of them.
+_TYPES = {"int": DataType.int64(), "flag": DataType.bool()}
+_TYPES |= dict.fromkeys(("text", "amount"), DataType.string())
+_BLANK = astuple(Record())
+_ROWS_AT_ONCE = 1500  # Few enough to be still in the processor's cache.
+
+
+class Chunk(NamedTuple):
+    """Records in a file or in memory. It lacks the columns that none of them has."""
+
+    source: Path | list[RecordBatch]
+    rows: int
+    columns: list[str]
+
+
+class Store:
+    """Gathers records into chunks, in files whose names start with `stem`."""
+
+    def __init__(self, stem: Path) -> None:
+        self._stem = stem
+        self._records: list[Record] = []
+        self._batches: list[RecordBatch] = []
+        self._rows = 0
+        self._chunks: list[Chunk] = []
+
+    def write(self, records: list[Record]) -> None:
+        self._records += records
+        if len(self._records) >= _ROWS_AT_ONCE:
+            self._convert()
+        if self._rows >= ROWS_IN_A_CHUNK:
+            self._end_chunk(in_memory=False)
+
+    def close(self, *, in_memory: bool = True) -> list[Chunk]:
+        """All the chunks. The last may stay in memory."""
+        if self._records:
+            self._convert()
+        if self._batches:
+            self._end_chunk(in_memory=in_memory)
+        return self._chunks
+
+    def _convert(self) -> None:
+        columns = zip(COLUMNS, _BLANK, zip(*map(astuple, self._records), strict=True), strict=True)
+        rows = len(self._records)
+        arrays: dict[str, Any] = {
+            name: _array(values, COLUMNS[name])
+            for name, blank, values in columns
+            if values[0] != blank or values.count(blank) < rows
+        }
+        self._batches.append(RecordBatch.from_pydict(arrays))
+        self._records, self._rows = [], self._rows + rows
+
+    def _end_chunk(self, *, in_memory: bool) -> None:
+        batches, names = self._batches, _union(batch.column_names for batch in self._batches)
+        path = self._stem.with_name(f"{self._stem.name}-{len(self._chunks)}.arrow")
+        if not in_memory:
+            table = Table.from_batches([_widened(batch, names) for batch in batches])
+            write_ipc_stream(table, data := BytesIO(), compression=None)
+            path.write_bytes(data.getbuffer())  # Arrow's own error would not say the disk is full.
+        self._chunks.append(Chunk(batches if in_memory else path, self._rows, names))
+        self._batches, self._rows = [], 0
+
+
+def stream_of(chunks: Sequence[Chunk]) -> RecordBatchReader:
+    """The chunks' records, which can be read once. Each file is removed when it has been."""
+    names = _union([["row"], *(chunk.columns for chunk in chunks)])
+    schema = table_of([], {name: COLUMNS[name] for name in names}).schema
+    batches = (_widened(batch, names) for chunk in chunks for batch in _batches(chunk.source))
+    return RecordBatchReader.from_batches(schema, batches)
+
+
+def table_of(rows: Sequence[Sequence[Any]], kinds: Mapping[str, str]) -> Table:
+    columns = enumerate(kinds.items())
+    return Table.from_pydict({name: _array([r[n] for r in rows], k) for n, (name, k) in columns})
+
+
+def _batches(source: Path | list[RecordBatch]) -> Iterator[RecordBatch]:
+    if isinstance(source, Path):
+        yield from read_ipc_stream(source)
+        source.unlink()
+    else:
+        yield from source
+
+
+def _array(values: Sequence[Any], kind: str) -> Array:
+    if kind == "amount":
+        values = [None if amount is None else str(amount) for amount in values]
+    return Array(values, _TYPES[kind])
+
+
+def _union(lists: Iterable[list[str]]) -> list[str]:
+    present = set().union(*lists)
+    return [name for name in COLUMNS if name in present]
+
+
+def _widened(batch: RecordBatch, names: list[str]) -> RecordBatch:
+    present = batch.column_names
+    if present == names:
+        return batch
+    nothing = [None] * batch.num_rows
+    return RecordBatch.from_pydict(
+        {n: batch.column(n) if n in present else _array(nothing, COLUMNS[n]) for n in names}
+    )
