@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import TypeVar
 
 from xlgen.inputs import values
@@ -19,6 +20,7 @@ LONGEST_LABEL = 120  # Excel's look-ups stop at 255 characters.
 _PRIVATE = re.compile(r"\S@\S+\.\w|(?<![a-z])sk-[\w.*-]{3}|^arn:|^(?:~?/|[a-z]:[\\/]|\\\\)", re.I)
 
 
+@lru_cache(maxsize=4096)
 def plain(label: str | None) -> str:
     """Spaced as Excel's TRIM leaves it, so that cells and Python match the same names."""
     return " ".join(values.text(label or "").split())
@@ -62,6 +64,7 @@ class Labels:
         return rule._replace(name=self.shown(rule.field, rule.name))
 
 
+@lru_cache(maxsize=4096)
 def model_label(written: str | None) -> str:
     """A name that no rate card knows may be an account's ARN, or a path to a model's file."""
     name = plain(written)

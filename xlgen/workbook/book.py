@@ -178,8 +178,11 @@ class Sheet:
         if beside:
             top, left = self.tables[-1].area.top, self.tables[-1].area.right + 2
             self.widths.setdefault(left - 1, 3)
+        for row in range(top, top + len(records) + 1):
+            self.cells.setdefault(row, {})
         for number, column in enumerate(table.columns, left):
-            self._put_column(table, column, records, top, number)
+            key = column.key
+            self._put_column(table, column, [record.get(key) for record in records], top, number)
         area = Area(self, top, left, top + len(records), left + len(table.columns) - 1)
         self.tables.append(Placement(table, area, grows, filters))
         self.next_row = max(self.next_row, area.bottom + 1)
@@ -205,14 +208,14 @@ class Sheet:
         return area
 
     def _put_column(
-        self, table: Table, column: Column, records: list[Mapping[str, Value]], top: int, left: int
+        self, table: Table, column: Column, values: list[Value], top: int, left: int
     ) -> None:
-        self.widths[left] = max(self.widths.get(left, 0), self._width(column, records))
+        self.widths[left] = max(self.widths.get(left, 0), self._width(column, values))
         if column.group:
             self._put(top - 1, left, Cell(column.group, role="status"))
         indent = left > 1 and column.format == "text"
         header = Cell(column.heading, column.format, "header", lines=1, indent=indent)
-        self.cells.setdefault(top, {})[left] = header
+        self.cells[top][left] = header
         usual = Cell(
             table.formulas.get(column.key),
             column.format,
@@ -220,21 +223,22 @@ class Sheet:
             lines=column.lines,
             indent=indent,
         )
-        for row, record in enumerate(records, top + 1):
-            value, cell = record.get(column.key), usual
-            if value is not None:
-                own_formula = isinstance(value, Formula)
-                role = "formula" if own_formula else "input" if column.rule else column.role
-                cell = Cell(value, column.format, role, lines=column.lines, indent=indent)
-                if own_formula and not table.calculates:
+        given = usual._replace(role="input" if column.rule else column.role)[1:]
+        for row, value in enumerate(values, top + 1):
+            if value is None:
+                cell = usual
+            elif isinstance(value, Formula):
+                cell = usual._replace(value=value, role="formula")
+                if not table.calculates:
                     self.loose.append(Area(self, row, left))
-            self.cells.setdefault(row, {})[left] = cell
+            else:
+                cell = Cell(value, *given)
+            self.cells[row][left] = cell
 
-    def _width(self, column: Column, records: list[Mapping[str, Value]]) -> float:
+    def _width(self, column: Column, values: list[Value]) -> float:
         if column.width:
             return column.width
-        key = column.key
-        texts = [text for record in records if isinstance(text := record.get(key), str)]
+        texts = [text for text in set(values) if isinstance(text, str)]
         longest = max(map(len, texts)) + 3 if texts else 0
         longest_word = max(len(word) + 3 for word in column.heading.split())
         usual = self.book.theme.formats[column.format].width
@@ -262,7 +266,7 @@ class Book:
         self.text_columns: dict[str, int] = {}
         self.expected: list[tuple[Area, Sequence[Value]]] = []
         # Edits the package's parts, both before it is calculated and before it is written.
-        self.amend: Callable[[dict[str, bytes]], dict[str, bytes]] = dict
+        self.amend: Callable[[dict[str, bytes]], dict[str, bytes]] | None = None
 
     def sheet(
         self,

@@ -12,6 +12,8 @@ from xlgen.workbook.book import Placement, Sheet
 from xlgen.workbook.cells import constant_xml, formula_xml, opening
 from xlgen.workbook.formula import Formula
 
+# The engine compiles a pattern for every MATCH of text, so once is much faster than twice.
+_POSITION = re.compile(r"IF\(ISNUMBER\((MATCH\((?:[^()]|\([^()]*\))*\))\),\1,")
 _HEADING = r"(\[(?:'.|[^\]'])*\])"
 
 
@@ -59,7 +61,7 @@ class _Sharer:
             return ":".join(f"${letters(self._columns[h])}{row}" for h in found.groups() if h)
 
         text = re.sub(rf"_xlfn\.ISFORMULA\({self._this_row}\)", self._settled, text)
-        return re.sub(self._this_row, addresses, text)
+        return _POSITION.sub(r"IFERROR(\1,", re.sub(self._this_row, addresses, text))
 
     def _settled(self, is_formula: re.Match[str]) -> str:
         # ISFORMULA is the engine's slowest function, and a column of formulas settles it.

@@ -1,15 +1,14 @@
 """A workbook proves itself: calculate it, compare it with the engine, then store every value."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from html import escape
-from io import BytesIO
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import ironcalc
 from openpyxl.xml.functions import tostring
@@ -27,6 +26,8 @@ TOLERANCE = 1e-9
 OUR_FAULT = "No file was written. This is a fault in xlgen: please report it"
 _CONDITIONAL = re.compile(rb"<conditionalFormatting .*</conditionalFormatting>")
 
+Parts = dict[str, Iterable[bytes]]  # In pieces, as a long sheet is tens of megabytes.
+
 
 class Calculated:
     """A book with the value of every cell."""
@@ -39,7 +40,7 @@ class Calculated:
             sheets = [draft_xml(sheet) for sheet in book.sheets]
             # Given conditional formats, the engine would calculate everything twice.
             plain = {name: _CONDITIONAL.sub(b"", xml) for name, xml in self.skeleton.parts.items()}
-            _write_package(draft, book.amend(_with_cells(plain, sheets)), ZIP_STORED)
+            _write_package(draft, book, _with_cells(plain, sheets), ZIP_STORED)
             self._model = ironcalc.load_from_xlsx(str(draft), "en", "UTC")
         self._model.evaluate()
 
@@ -98,9 +99,9 @@ def save(book: Book, path: Path, *, force: bool = False) -> Calculated:
         cells.final_xml(sheet, calculated.skeleton.style_id, values)
         for sheet, values in zip(book.sheets, results, strict=True)
     ]
-    parts = _with_cells(calculated.skeleton.parts, sheets) | _chart_parts(calculated)
+    parts = _with_cells(calculated.skeleton.parts | _chart_parts(calculated), sheets)
     with replacing(path, force=force) as draft:
-        _write_package(draft, book.amend(parts), ZIP_DEFLATED)
+        _write_package(draft, book, parts, ZIP_DEFLATED)
     return calculated
 
 
@@ -120,16 +121,14 @@ def _faults(calculated: Calculated, results: list[dict[tuple[int, int], Any]]) -
     ]
 
 
-def _with_cells(parts: Mapping[str, bytes], sheets: list[Iterator[bytes]]) -> dict[str, bytes]:
-    filled = dict(parts)
+def _with_cells(parts: Mapping[str, bytes], sheets: list[Iterator[bytes]]) -> Parts:
+    filled: Parts = {name: [xml] for name, xml in parts.items()}
     for number, rows in enumerate(sheets, 1):
         name = f"xl/worksheets/sheet{number}.xml"
         # Without a dimension, readers work the size out from the cells.
         empty = re.sub(rb"<dimension [^>]*>", b"", parts[name])
         before, after = re.split(rb"<sheetData\s*/>|<sheetData></sheetData>", empty)
-        xml = BytesIO()  # A long sheet is tens of megabytes, and this holds it only once.
-        xml.writelines(chain([before, b"<sheetData>"], rows, [b"</sheetData>", after]))
-        filled[name] = xml.getvalue()
+        filled[name] = chain([before, b"<sheetData>"], rows, [b"</sheetData>", after])
     return filled
 
 
@@ -159,9 +158,13 @@ def _chart_xml(drawn: Any) -> bytes:
     return xml
 
 
-def _write_package(path: Path, parts: Mapping[str, bytes], compression: int) -> None:
-    with ZipFile(path, "w") as package:
+def _write_package(path: Path, book: Book, parts: Parts, compression: int) -> None:
+    if book.amend:
+        amended = book.amend({name: b"".join(pieces) for name, pieces in parts.items()})
+        parts = {name: [xml] for name, xml in amended.items()}
+    with ZipFile(path, "w", compression, compresslevel=3) as package:
         for name in sorted(parts):
-            entry = ZipInfo(name)  # No clock and no system: the same input gives the same bytes.
-            entry.create_system = 0
-            package.writestr(entry, parts[name], compression, compresslevel=3)
+            with package.open(name, "w") as part:
+                part.writelines(parts[name])
+            # No clock and no system: the same input gives the same bytes.
+            package.getinfo(name).create_system = 0

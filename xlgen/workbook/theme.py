@@ -1,7 +1,7 @@
 """What each role and kind of number looks like. A user's theme is laid over the packaged one."""
 
 from functools import cache
-from importlib.resources import as_file, files
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from xlgen.files import PathLike
-from xlgen.inputs.yaml_file import read_yaml
+from xlgen.inputs.yaml_file import parse_yaml, read_yaml
 from xlgen.problems import Problem, XlgenError, did_you_mean
 
 Colour = Annotated[str, Meta(pattern="^[0-9A-Fa-f]{6}$")]
@@ -63,8 +63,7 @@ def load_theme(path: PathLike | None = None) -> Theme:
 
 @cache
 def _packaged() -> Any:
-    with as_file(files("xlgen.templates") / "theme.yaml") as path:
-        return read_yaml(path)
+    return parse_yaml((files("xlgen.templates") / "theme.yaml").read_text(encoding="utf-8"))
 
 
 def _laid_over(usual: Any, own: Any, file: str, problems: list[Problem]) -> Any:
