@@ -27,6 +27,7 @@ _TOTAL = re.compile(
     r"(.+ )?(sub-?)?totals?( \(.*\))?:?|sum(me|ma)?:?|gesamt\w*|totaal|totalt", re.I
 )
 _FIGURE = re.compile(r"[-+($ ]*\d[\d.,' \u00a0\u202f]*(e[-+]?\d+)?[)% ]*", re.I)
+_ID = re.compile(r"(?!(?i:gesamt))[A-Za-z][A-Za-z_-]*\d[\w-]*")
 _UNIT = re.compile(r"[-\u2013=_ ]+|[(\[].*[)\]]|tokens?|usd|\$|%|utc|count", re.I)
 
 
@@ -159,7 +160,7 @@ class Table:
 
     def _dated(self, heading: str, parse: Callable[..., T]) -> list[T | None]:
         cells = set(self.raw(heading))
-        unsettled = list(filter(values.has_year_last, cells))
+        unsettled = values.with_year_last(cells)
         orders = values.day_orders(unsettled)
         if unsettled and not orders:
             orders = values.day_orders(set(chain.from_iterable(self.cells)))
@@ -222,10 +223,16 @@ def _fill(table: Table, rows: Iterator[list[Any]], keys: set[str], most_rows: in
     header = [heading_key(heading) for heading in table.header.headings]
     start = next(n for n, key in enumerate(header) if key)
     ordinary: set[Any] = set()  # First cells already seen to start a row of data.
+    # One word with a digit is no total, unit or comment, nor a heading if none has a digit.
+    has_ids = not start and not any(map(_ID.fullmatch, header))
     for number, row in enumerate(rows, table.header.row + 1):
         first = row[start] if start < len(row) else ""
         opens_with_figure = not start and (type(first) is not str or first[:1].isdigit())
-        if not opens_with_figure and first not in ordinary:
+        if (
+            not opens_with_figure
+            and first not in ordinary
+            and not (has_ids and _ID.fullmatch(first))
+        ):
             if not (label := _label(row)):
                 continue
             if not label[0].isdigit():

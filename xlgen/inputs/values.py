@@ -162,8 +162,8 @@ def has_either_mark(value: object) -> bool:
     return isinstance(value, str) and bool(_ENDS_IN_THREE_DIGITS.search(value))
 
 
-def has_year_last(value: object) -> bool:
-    return isinstance(value, str) and bool(_YEAR_LAST.match(value.strip()))
+def with_year_last(values: Iterable[object]) -> list[str]:
+    return [value for value in values if type(value) is str and _YEAR_LAST.match(value.strip())]
 
 
 def decimal_marks(values: Iterable[object]) -> set[str]:

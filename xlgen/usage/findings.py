@@ -6,7 +6,7 @@ from pathlib import Path
 
 from xlgen import bills
 from xlgen.problems import Problem
-from xlgen.usage.readers import own, pages
+from xlgen.usage.readers import naming, pages
 from xlgen.usage.readers.fields import RESTORE
 from xlgen.usage.reading import MOST_LOCATED, Reading
 from xlgen.usage.sources import Source
@@ -42,7 +42,7 @@ class Findings:
         if (more := len(self.skipped) - _MOST_SKIPPED_NAMED) > 0:
             self.notices.append(Problem(f"{more:,} more files were skipped", ""))
         self._check_pages([(sources[file].path, reading) for file, reading in readings])
-        found = {own.IGNORE}.union(*(reading.mapped for _, reading in readings))
+        found = {naming.IGNORE}.union(*(reading.mapped for _, reading in readings))
         self.unmapped = [
             Problem(f"--map {field}={path} matches nothing in the usage", "Check the spelling")
             for field, path in mapping.items()

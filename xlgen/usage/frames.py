@@ -11,7 +11,7 @@ import narwhals as nw
 from xlgen.inputs.values import BadValue
 from xlgen.problems import Problem, XlgenError
 from xlgen.usage.engine import SQL_TYPES, Engine, Frame
-from xlgen.usage.readers import own
+from xlgen.usage.readers import naming, own
 from xlgen.usage.readers.fields import LONGEST_PREFIX, BadRecord
 from xlgen.usage.reading import MOST_LOCATED, Reading
 from xlgen.usage.record import COLUMNS, COUNTS, DAY_MS, FILE_STRIDE, HOUR_MS, LARGEST_COUNT
@@ -43,16 +43,16 @@ def completed(frame: Frame, engine: Engine) -> Frame:
 
 
 def is_usage(frame: Frame, mapping: Mapping[str, str]) -> bool:
-    return own.is_usage(own.places(_headings(frame), mapping))
+    return naming.is_usage(naming.places(_headings(frame), mapping))
 
 
 def records(
     frame: Frame, engine: Engine, mapping: Mapping[str, str], readings: Mapping[int, Reading]
 ) -> Frame:
     """The sound rows as records. The others are counted and located in their file's reading."""
-    found = own.places(_headings(frame), mapping)
+    found = naming.places(_headings(frame), mapping)
     first = next(iter(readings.values()))
-    own.check_headings(_headings(frame), found, mapping, first)
+    naming.check_headings(_headings(frame), found, mapping, first)
     schema = frame.collect_schema()
     typed, faults = {}, []
     for field, heading in found.items():

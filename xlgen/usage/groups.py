@@ -34,6 +34,10 @@ class Caveat(Enum):
         "Long-context prices are applied to calls whose counts add up several server-tool turns, "
         "though no single turn may have been that long"
     )
+    UNCOUNTED = (
+        "Long-context prices are applied to rows with a date alone, each taken for one request. "
+        "If such a row sums several, give their number under requests"
+    )
     PRICE_CHANGE_DAY = "Usage on the day of a price change takes the new price from 00:00 UTC"
     FREE_REFUSAL = "Refusals that are not billed count as requests, with no tokens"
     MEDIA = "Audio and generated-image tokens are priced as text, though their prices differ"

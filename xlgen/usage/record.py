@@ -30,6 +30,7 @@ OTHER_TOOLS = "other_tools"  # It used a tool whose fee the usage does not show.
 OWN_KEY = "own_key"  # A gateway's amount leaves out what the provider bills directly.
 WRITES_APART = "writes_apart"  # The prompt count is too small to hold the writes.
 OPENAI_FORMAT = "openai_format"  # Some gateways price calls in this format apart.
+UNCOUNTED = "uncounted"  # A date alone and no count of requests: it may sum a whole day.
 BY_ID = "by_id"  # Workspaces and keys are ids, which do not match their names in other exports.
 
 STANDARD = "standard"  # In `options`: the export shows the tier, and it is the ordinary one.

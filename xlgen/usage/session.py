@@ -90,6 +90,6 @@ def _checked(settings: UsageSettings) -> UsageSettings:
         raise XlgenError(*problems)
     if not settings.mapping:
         return settings
-    from xlgen.usage.readers.own import checked_mapping
+    from xlgen.usage.readers.naming import checked_mapping
 
     return settings._replace(mapping=checked_mapping(settings.mapping))

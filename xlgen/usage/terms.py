@@ -132,6 +132,7 @@ class Rules:
             Caveat.BAND_NOT_SHOWN: longest.prices != quote.prices,
             Caveat.PEAK_NOT_SHOWN: dearest.prices != longest.prices,
             Caveat.SERVER_TOOLS: record.SERVER_TOOLS in noted and quote.rate.above_tokens,
+            Caveat.UNCOUNTED: record.UNCOUNTED in noted and quote.rate.above_tokens,
             Caveat.FREE_REFUSAL: is_free,
             Caveat.PRICE_CHANGE_DAY: day and self._changed(route, quote, least),
             Caveat.ENDPOINT_NOT_SHOWN: seller.kind == "cloud" and self._no_endpoint(quote, written),

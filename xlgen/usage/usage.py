@@ -16,7 +16,7 @@ from xlgen.usage.findings import FORMATS, Findings
 from xlgen.usage.groups import Line, Priced
 from xlgen.usage.loading import Loaded
 from xlgen.usage.pricing import Pricer
-from xlgen.usage.record import DAY_MS, OPENAI_FORMAT, gateway_platforms, milliseconds
+from xlgen.usage.record import DAY_MS, OPENAI_FORMAT, UNCOUNTED, gateway_platforms, milliseconds
 from xlgen.usage.repeats import ROWS_IN_A_WINDOW, slices, without_repeats
 from xlgen.usage.rollup import roll_up
 from xlgen.usage.settings import UsageSettings
@@ -131,6 +131,9 @@ class Usage:
         columns: dict[str, nw.Expr] = {
             "requests": nw.when(nw.col("summary")).then("requests").otherwise(answers)
         }
+        is_dated = ~nw.col("end_time").is_null() & ~nw.col("summary")
+        uncounted = nw.when(is_dated & nw.col("requests").is_null()).then(nw.lit(UNCOUNTED))
+        columns["notes"] = nw.coalesce("notes", uncounted)
         if self.settings.model:
             columns["model"] = nw.col("model").fill_null(self.settings.model)
         if self.settings.as_of:

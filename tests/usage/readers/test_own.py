@@ -192,3 +192,60 @@ def test_own_counts_inside_a_usage_object_are_not_dropped():
         xlgen.price([row])
     mapping = {field: f"usage.{field}" for field in row["usage"]}
     assert xlgen.price([row], mapping=mapping).total_usd == millionths(2000 + 100)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("more", "usd", "is_noted"),
+    [
+        pytest.param({}, 3, True, id="one long request, by assumption"),  # 300,000 at 10.
+        pytest.param({"requests": 1}, 3, False, id="one long request, as stated"),
+        pytest.param({"requests": 30}, Decimal("1.5"), False, id="a day's sum"),  # At 5.
+        pytest.param({"input_tokens": 200_000}, 1, False, id="too small to matter"),
+    ],
+)
+def test_a_dated_row_that_is_taken_for_one_long_request_says_so(
+    tmp_path, kind, more, usd, is_noted
+):
+    row = {"time": DAY, "model": "gpt-5.5", "input_tokens": 300_000, **more}
+    cost = xlgen.price(saved([row], kind, tmp_path))
+    assert (cost.total_usd, "each taken for one request" in said(cost)) == (usd, is_noted)
+
+
+PLAIN = {"input_tokens": 1000, "output_tokens": 100}  # 2,000 + 1,000 millionths.
+EACH_COUNT = {"input_tokens": "usage.input_tokens", "output_tokens": "usage.output_tokens"}
+
+
+@pytest.mark.parametrize(
+    ("odd", "mapping", "complaint"),
+    [
+        ({"usage": PLAIN, "cache_read_input_tokens": 5000}, {}, "cache_read_input_tokens counts"),
+        ({"response": reply("b"), "cachedTokens": "5000"}, {}, "cachedTokens counts"),
+        ({"u": PLAIN, "cache_write": 5000}, {"usage": "u"}, "cache_write counts"),
+        ({"usage": PLAIN, "read_tokens": 5000}, {}, "usage is not a column"),
+        ({"usage": PLAIN, "hits": 5000}, {"read_tokens": "hits"}, "usage is not a column"),
+        ({"usage": {**PLAIN, "cache_read": 5000}}, EACH_COUNT, "not read, cache_read"),
+        ({"usage": {**PLAIN, "details": {"cached": 50}}}, EACH_COUNT, "not read, cached"),
+        ({"usage": PLAIN}, {"input_tokens": "usage.input_tokens"}, "not read, output_tokens"),
+    ],
+)
+def test_a_count_beside_those_that_are_read_is_not_passed_over(odd, mapping, complaint):
+    with pytest.raises(xlgen.XlgenError, match=complaint):
+        xlgen.price({"time": NOON, "model": SONNET, **odd}, mapping=mapping)
+
+
+@pytest.mark.parametrize(
+    ("line", "mapping", "expected"),
+    [
+        ({"usage": PLAIN, "cache_read_tokens": 0, "cached_at": 1791936000}, {}, 3000),
+        ({"usage": usage(read=5000), "cache_read_tokens": 5000}, {}, 4000),
+        ({"usage": PLAIN, "cache_read_tokens": 5000}, {"ignore": "cache_read_tokens"}, 3000),
+        ({"usage": PLAIN, "hits": 5000}, {**EACH_COUNT, "read_tokens": "hits"}, 4000),
+        ({"usage": {**PLAIN, "total_tokens": 1100, "cached": 0}}, EACH_COUNT, 3000),
+        ({"usage": {**PLAIN, "details": {"reasoning_tokens": 9}}}, EACH_COUNT, 3000),
+        ({"usage": {**PLAIN, "cached": 5000}}, {**EACH_COUNT, "ignore": "cached"}, 3000),
+    ],
+)
+def test_a_count_that_is_nothing_a_copy_or_accounted_for_stops_no_line(line, mapping, expected):
+    cost = xlgen.price({"time": NOON, "model": SONNET, **line}, mapping=mapping)
+    assert (cost.total_usd, cost.complete) == (millionths(expected), True)

@@ -17,6 +17,7 @@ LARGEST_DOCUMENT = 512 << 20
 BOM = b"\xef\xbb\xbf"
 
 _BLOCK = 200_000  # Larger ones are slower: their memory is handed back and taken anew each time.
+_OPENING, _CLOSING = b"{}"
 _OPENS = re.compile(rb'\s*(?:\[\s*[{\]]|\{\s*["}]|(?:event|data): ?\S)')
 _OBJECT_LINE = re.compile(rb'^(?:\[?\s?|data: ?|\d{4}-\S+ )\{ ?".*\},?$', re.MULTILINE)
 _INDENTED = re.compile(rb'\s*(?:\[\s*)?\{[^\n]*(?<!\})(?<!\},)\n\s*["}]')
@@ -118,7 +119,7 @@ def _line_by_line(block: bytes, place: int, objects: Objects) -> list[Record]:
     found = []
     for line in () if block.isspace() else block.splitlines(keepends=True):
         text = line.strip().removeprefix(b"data: ")
-        if not (text.startswith(b"{") and text.endswith(b"}")):
+        if not (text and text[0] == _OPENING and text[-1] == _CLOSING):
             text = _payload(text)
         if text:
             found += take(objects, text, place)

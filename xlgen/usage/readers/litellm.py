@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import msgspec
 
-from xlgen.usage.readers import replies
+from xlgen.usage.readers import openai, replies
 from xlgen.usage.readers.fields import (
     ABSENT,
     FIELDS,
@@ -79,7 +79,7 @@ def records(text: Json) -> list[Record]:
     if failed or (row.cache_hit and str(row.cache_hit).lower() == "true"):
         return []
     platform, model = _route(row.custom_llm_provider or "", row.model or "")
-    found = replies.records(replies.Reply(row.request_id, model), _usage(row, metadata))
+    found = _call(row, model, _object(metadata.usage_object))
     time, begun = time_of(row.startTime), time_of(row.completionStartTime)
     for record in found:
         record.request_id, record.time = row.request_id or None, time
@@ -110,14 +110,17 @@ def _route(provider: str, model: str) -> tuple[str | None, str]:
     return _PLATFORMS.get(provider.partition("-")[0], provider) or None, model
 
 
-def _usage(row: _Row, metadata: _Metadata) -> bytes:
-    """The provider's usage object, with the row's own totals where it lacks them."""
-    stored = _object(metadata.usage_object)
-    usage: dict[str, object] = {**FIELDS.decode(stored)} if stored else {}
-    if "input_tokens" not in usage:
-        usage.setdefault("prompt_tokens", row.prompt_tokens)
-        usage.setdefault("completion_tokens", row.completion_tokens)
-    return msgspec.json.encode(usage)
+def _call(row: _Row, model: str, stored: Json | None) -> list[Record]:
+    """By the provider's usage object, with the row's own totals where it lacks them."""
+    prompt, output = row.prompt_tokens, row.completion_tokens
+    if not stored:
+        counts = openai.Usage(prompt_tokens=prompt, completion_tokens=output)
+        found = openai.record(counts, row.request_id)
+        found.model = model or None
+        return [found]
+    usage, totals = FIELDS.decode(stored), {"prompt_tokens": prompt, "completion_tokens": output}
+    whole = stored if "input_tokens" in usage else msgspec.json.encode({**totals, **usage})
+    return replies.records(replies.Reply(row.request_id, model), whole)
 
 
 def _object(value: Json) -> Json | None:

@@ -1,17 +1,27 @@
 """Tells what a JSON object is by the names in it, and hands it to that format's reader."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import msgspec
 
 from xlgen.inputs.values import BadValue
-from xlgen.usage.readers import batches, bedrock, litellm, own, pages, replies, streams, transcripts
+from xlgen.usage.readers import (
+    batches,
+    bedrock,
+    litellm,
+    naming,
+    overlooked,
+    own,
+    pages,
+    replies,
+    streams,
+    transcripts,
+)
 from xlgen.usage.readers.fields import (
     FIELDS,
-    ITEMS,
     BadRecord,
     Fields,
     Json,
@@ -43,6 +53,8 @@ _WRAPPER_FIELDS = (
 _REPLY_KNOWS_BEST = ("time", "request_id", "model")
 _IN_A_REPLY = ("model", "service_tier")
 _FAULTS = (BadRecord, BadValue, msgspec.MsgspecError, UnicodeError)
+_OUTLINE = msgspec.json.Decoder(Fields | list[msgspec.Raw] | str | float | bool | None)
+_VALUE = msgspec.json.Decoder().decode
 
 Read = Callable[[Json, Fields, int], list[Record]]
 
@@ -55,6 +67,7 @@ class _Layout(msgspec.Struct):
     mapped: dict[str, str]
     is_wrapper: bool = False
     may_be_event: bool = False
+    cache_counts: Sequence[str] = ()  # Names beside the usage that seem to count cached tokens.
 
 
 class Objects:
@@ -88,11 +101,11 @@ class Objects:
 
     def _guarded(self, text: Json, depth: int) -> list[Record]:
         try:
-            if opens_with(text, b"{"):
-                return self._object(text, depth)
-            if opens_with(text, b"["):
-                return self._items(text, depth)
-            msgspec.json.decode(text)
+            value = _OUTLINE.decode(text)
+            if type(value) is dict:
+                return self._object(text, value, depth)
+            if type(value) is list and depth < DEEPEST_WRAPPER:
+                return self._items(value, depth)
         except _FAULTS as fault:
             if depth == 0 and type(fault) is msgspec.DecodeError:
                 raise
@@ -109,13 +122,11 @@ class Objects:
         self._understood += 1
         self.reading.reject(self._place, fault.cause, fault.cure)
 
-    def _items(self, text: Json, depth: int) -> list[Record]:
-        items = ITEMS.decode(text) if depth < DEEPEST_WRAPPER else []
+    def _items(self, items: list[msgspec.Raw], depth: int) -> list[Record]:
         self.reading.read += max(len(items) - 1, 0)
         return [record for item in items for record in self._guarded(unquoted(item), depth + 1)]
 
-    def _object(self, text: Json, depth: int) -> list[Record]:
-        fields = FIELDS.decode(text)
+    def _object(self, text: Json, fields: Fields, depth: int) -> list[Record]:
         names = tuple(fields)
         layout = self._layouts.get(names)
         if layout is None:
@@ -123,8 +134,10 @@ class Objects:
                 self._layouts.clear()
             layout = self._layouts[names] = self._layout(names)
             layout.may_be_event = streams.recognises(set(names))
+            if layout.read in (self._reply, self._mapped_usage, self._wrapper):
+                layout.cache_counts = overlooked.cache_counts(names, layout.mapped, self.mapping)
         read, is_wrapper = layout.read, layout.is_wrapper
-        if layout.may_be_event and msgspec.json.decode(fields["type"]) in streams.EVENTS:
+        if layout.may_be_event and _VALUE(fields["type"]) in streams.EVENTS:
             read, is_wrapper = self._event, False
         if not is_wrapper:
             self._understood += 1
@@ -137,13 +150,15 @@ class Objects:
             for call in _calls(found) if layout.given or layout.mapped else ():
                 if stated := self._stated(layout, text, fields, call[0]):
                     own.overlay(call, stated)
+            if layout.cache_counts:
+                overlooked.refuse_beside_usage(layout.cache_counts, fields, found)
         return found
 
     def _stated(self, layout: _Layout, text: Json, fields: Fields, call: Record) -> dict[str, Any]:
         stated = {}
         for field, name in layout.given.items():
             if field not in _REPLY_KNOWS_BEST or getattr(call, field) is None:
-                value = msgspec.json.decode(fields[name])
+                value = _VALUE(fields[name])
                 if type(value) not in (dict, list):
                     stated[field] = own.parsed(field, value, name)
         return self._with_mapped(stated, layout.mapped, text, fields) if layout.mapped else stated
@@ -154,13 +169,13 @@ class Objects:
         for field, path in paths.items():
             if value := fields.get(path) or follow(path, text, fields)[0]:
                 self.reading.mapped.add(field)
-                stated[field] = own.parsed(field, msgspec.json.decode(value), path)
+                stated[field] = own.parsed(field, _VALUE(value), path)
         return stated
 
     def _layout(self, names: tuple[str, ...]) -> _Layout:
         present = set(names)
         mapped = {f: p for f, p in self.mapping.items() if f in own.KINDS and first_step(p, names)}
-        found = {f: n for f, n in own.places(names, self.mapping).items() if f not in mapped}
+        found = {f: n for f, n in naming.places(names, self.mapping).items() if f not in mapped}
         given = {field: found[field] for field in _WRAPPER_FIELDS if field in found}
         if read := self._exact_format(present):
             # --map may be meant for other files, so it replaces nothing that these formats count.
@@ -176,12 +191,13 @@ class Objects:
                 return _Layout(self._bare_usage, beside, mapped)
         stated = found | mapped
         is_attempt = "model" in stated and not stated.keys().isdisjoint(("task", "request_id"))
-        is_attempt = is_attempt and not own.unread(names, stated, self.mapping)
+        is_attempt = is_attempt and not naming.unread(names, stated, self.mapping)
         if is_attempt or not stated.keys().isdisjoint(own.TOKEN_FIELDS):
             heads = {field: path.partition(".")[0] for field, path in mapped.items()}
-            doubt = own.doubt(names, found | heads, self.mapping)
-            own.note_unread(names, found | heads, self.mapping, self.reading)
-            return _Layout(partial(self._own_row, found, mapped, doubt), {}, {})
+            doubt = naming.doubt(names, found | heads, self.mapping)
+            naming.note_unread(names, found | heads, self.mapping, self.reading)
+            holders = overlooked.MappedHolders(found, mapped, self.mapping)
+            return _Layout(partial(self._own_row, found, mapped, doubt, holders), {}, {})
         if batches.wraps_a_batch_reply(present):
             return _Layout(self._batch_wrapper, {}, mapped)
         return _Layout(self._wrapper, given, mapped, is_wrapper=True)
@@ -218,8 +234,12 @@ class Objects:
         return self._streams.read(text)
 
     def _batch_item(self, text: Json, fields: Fields, depth: int) -> list[Record]:
-        reply = batches.reply(text)
-        return batches.as_batch(self._object(reply, depth + 1)) if reply else []
+        reply, is_message = batches.reply(text)
+        if not reply:
+            return []
+        if is_message and not self.mapping:
+            return batches.as_batch(self._reply(reply, fields, depth))
+        return batches.as_batch(self._object(reply, FIELDS.decode(reply), depth + 1))
 
     def _batch_wrapper(self, text: Json, fields: Fields, depth: int) -> list[Record]:
         return batches.as_batch(self._wrapper(text, fields, depth))
@@ -238,7 +258,8 @@ class Objects:
         usage = unquoted(value)
         if _NAMES_USAGE.search(usage) and opens_with(usage, b"{"):
             return self._reply(usage, {}, depth)  # The path names the whole reply.
-        reply = replies.REPLY.decode(holder) if opens_with(holder, b"{") else replies.Reply()
+        is_object = holder is text or opens_with(holder, b"{")
+        reply = replies.REPLY.decode(holder) if is_object else replies.Reply()
         return replies.records(reply, usage) or [Record()]
 
     def _own_row(
@@ -246,16 +267,18 @@ class Objects:
         found: Mapping[str, str],
         mapped: Mapping[str, str],
         doubt: BadRecord | None,
+        holders: overlooked.MappedHolders,
         text: Json,
         fields: Fields,
         depth: int,
     ) -> list[Record]:
         if doubt:
             raise BadRecord(doubt.cause, doubt.cure)
-        row = msgspec.json.decode(text)
+        row = _VALUE(text)
         stated = {field: own.parsed(field, row[name], name) for field, name in found.items()}
         if mapped:
             self._with_mapped(stated, mapped, text, fields)
+            holders.check(text, fields)
         return [own.fill(Record(), stated)]
 
     def _wrapper(self, text: Json, fields: Fields, depth: int) -> list[Record]:

@@ -1,15 +1,15 @@
 """The user's own table, which is also the archive that `xlgen price -o` writes."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 from decimal import Decimal
+from itertools import islice, repeat, takewhile
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import asdict
 
 from xlgen.excel import LARGEST_NUMBER
 from xlgen.inputs import values
-from xlgen.inputs.tables import heading_key
-from xlgen.problems import Problem, XlgenError, did_you_mean
 from xlgen.usage.readers import columns
 from xlgen.usage.readers.console import window
 from xlgen.usage.readers.fields import (
@@ -22,7 +22,6 @@ from xlgen.usage.readers.fields import (
     project_name,
     uncached,
 )
-from xlgen.usage.reading import Reading
 from xlgen.usage.record import (
     AMOUNTS,
     COUNTS,
@@ -65,111 +64,6 @@ CLEANERS: dict[str, Callable[[str | None], str | None]] = {
     "prefix": prefix_name,
     "context_window": window,
 }
-IGNORE = "ignore"
-
-_FIELDS = {heading_key(heading): field for field, heading in HEADINGS.items()}
-_SYNONYMS = {
-    "timestamp": "time",
-    "date": "time",
-    "day": "time",
-    "completiontokens": "output_tokens",
-    "servicetier": "options",
-    "websearchrequests": "web_searches",
-    "websearchcount": "web_searches",
-}
-_SEEMS_A_COUNT = re.compile(r"token|cached|cache(read|writ|creat)")
-_IS_HARMLESS = re.compile(
-    r"max|reasoning|thinking|first|izer|usd|cost|price|tokens?per|per\w*token|rate$"
-)
-# A total repeats other columns, unless it is of a kind of token that none of them counts.
-_TOTAL_OF = {
-    "input_tokens": re.compile(r"input|prompt"),
-    "short_write_tokens": re.compile(r"writ|creat"),
-    "read_tokens": re.compile(r"read|cached|cachetok"),
-    "output_tokens": re.compile(r"output|completion|generat"),
-}
-_MOVES_THE_PRICE = ("speed", "inferencegeo", "servicetier", "batch", "isbatch")
-_LIFETIMES = ("ttl", "cachettl")
-
-
-def places(headings: Iterable[str], mapping: Mapping[str, str]) -> dict[str, str]:
-    """The heading under which each field stands. A mapped heading means nothing else."""
-    by_key = {heading_key(heading): heading for heading in headings}
-    mapped = {
-        field: by_key[key]
-        for field, path in mapping.items()
-        if (key := heading_key(path)) in by_key and field in KINDS
-        if "." not in path or "." in by_key[key]
-    }
-    taken = {*mapped.values(), *(by_key.get(key) for key in _ignored(mapping))}
-    free = {key: heading for key, heading in by_key.items() if heading not in taken}
-    synonyms = {field: free[key] for key, field in reversed(_SYNONYMS.items()) if key in free}
-    found = synonyms | {_FIELDS[key]: heading for key, heading in free.items() if key in _FIELDS}
-    if "prompt_tokens" in mapped:
-        found.pop("input_tokens", None)
-    return found | mapped
-
-
-def is_usage(found: Mapping[str, str]) -> bool:
-    """Whether a table with these fields is meant as usage, though it may still lack a column."""
-    return not found.keys().isdisjoint(TOKEN_FIELDS)
-
-
-def check_headings(
-    headings: Sequence[str], found: Mapping[str, str], mapping: Mapping[str, str], reading: Reading
-) -> None:
-    reading.mapped |= {
-        f for f, path in mapping.items() if heading_key(found.get(f, "")) == heading_key(path)
-    }
-    if fault := doubt(headings, found, mapping):
-        raise XlgenError(Problem(fault.cause, fault.cure))
-    note_unread(headings, found, mapping, reading)
-
-
-def note_unread(
-    headings: Sequence[str], found: Mapping[str, str], mapping: Mapping[str, str], reading: Reading
-) -> None:
-    if others := unread(headings, found, mapping):
-        cause = f"these columns are not read: {', '.join(others)[:300]}"
-        reading.notice(cause, "If one holds a field of the usage table, name it with --map")
-
-
-def doubt(
-    headings: Iterable[str], found: Mapping[str, str], mapping: Mapping[str, str]
-) -> BadRecord | None:
-    """A column that is not read, yet counts tokens or moves a price, would make the cost wrong."""
-    stated = {"input_tokens" if field == "prompt_tokens" else field for field in found}
-    absent = [field for field in COUNTS if field not in stated]
-    for heading in unread(headings, found, mapping):
-        key, shown = heading_key(heading), heading[:60]
-        if key in _MOVES_THE_PRICE:
-            cure = "Write the tier, speed and region in one column, options, as in batch us"
-        elif key in _LIFETIMES and "short_write_tokens" in stated and "long_write_tokens" in absent:
-            cure = "Put the writes with the longer lifetime under long_write_tokens"
-        elif key not in _FIELDS and _may_count(key, absent):
-            cure = f"{did_you_mean(heading, absent)} Say which count it is with --map "
-            cure += f"FIELD={shown} ({', '.join(absent)})"
-        else:
-            continue
-        cure = f"{cure.strip()}, or add --map ignore={shown}"
-        return BadRecord(f"{shown} is not a column that xlgen knows", cure)
-    return None
-
-
-def _may_count(key: str, absent: Sequence[str]) -> bool:
-    if _FIELDS.get(f"{key}tokens") in absent:
-        return True
-    if not absent or not _SEEMS_A_COUNT.search(key) or _IS_HARMLESS.search(key):
-        return False
-    kinds = (kind for field, kind in _TOTAL_OF.items() if field in absent)
-    return "total" not in key or any(kind.search(key) for kind in kinds)
-
-
-def unread(
-    headings: Iterable[str], found: Mapping[str, str], mapping: Mapping[str, str]
-) -> list[str]:
-    known = {*map(heading_key, found.values()), *_ignored(mapping), ""}
-    return [heading for heading in headings if heading_key(heading) not in known]
 
 
 def parsed(field: str, value: object, name: str) -> Any:
@@ -234,31 +128,14 @@ def records(table: "Table", found: Mapping[str, str]) -> Iterator[Record]:
         else None
     )
 
-    def record(*cells: Any) -> Record:
-        return fill(Record(), dict(zip(read, cells, strict=True)), length)
+    # Most fields need no rule, and whole columns of them are set much faster than single cells.
+    given = [read.pop(f) if f in read and f in _PLAIN else repeat(v) for f, v in _LEADING]
+    begun = list(islice(map(Record, *given), len(table)))
 
-    return columns.records(table, record, *read.values())
+    def record(found: Record, *cells: Any) -> Record:
+        return fill(found, dict(zip(read, cells, strict=True)), length)
 
-
-def checked_mapping(mapping: Mapping[str, str]) -> dict[str, str]:
-    """The --map options under their fields' own names."""
-    known = [*PUBLIC, "billed_micros", "prompt_tokens", "first_token_ms", "usage", IGNORE]
-    by_key = {heading_key(field): field for field in known}
-    problems = [
-        Problem(
-            f"--map cannot fill a field called {field!r}",
-            f"{did_you_mean(field, known)} The fields are {', '.join(known)}".strip(),
-        )
-        for field in mapping
-        if heading_key(field) not in by_key
-    ]
-    if problems:
-        raise XlgenError(*problems)
-    return {by_key[heading_key(field)]: path.strip() for field, path in mapping.items()}
-
-
-def _ignored(mapping: Mapping[str, str]) -> list[str]:
-    return [heading_key(name) for name in mapping.get(IGNORE, "").split(",") if name]
+    return columns.records(table, record, begun, *read.values())
 
 
 def _set_amount(record: Record, field: str, amount: Decimal) -> None:
@@ -295,7 +172,7 @@ def _column(table: "Table", field: str, heading: str) -> list[Any]:
 
     def text(cell: object) -> str | None:
         try:
-            is_guarded = type(cell) is str and cell.startswith("'")
+            is_guarded = type(cell) is str and cell[:1] == "'"
             found = label(values.from_csv_safe(str(cell)) if is_guarded else cell)
             return clean(found) if clean else found
         except BadRecord as bad:
@@ -320,3 +197,6 @@ _TIMES = frozenset(field for field, kind in KINDS.items() if kind == "time")
 _AS_STATED = (
     frozenset(KINDS) - _TIMES - {"other_usd", "billed_usd", "billed_micros", "prompt_tokens"}
 )
+# The record's first fields, which are None unless stated.
+_LEADING = list(takewhile(lambda field: field[1] is None, asdict(Record()).items()))
+_PLAIN = _AS_STATED.intersection(dict(_LEADING))

@@ -1,6 +1,7 @@
 """Anthropic's event stream. Its counts are running totals: a later one replaces an earlier."""
 
 import msgspec
+from msgspec.structs import astuple
 
 from xlgen.usage.readers import claude
 from xlgen.usage.readers.fields import ABSENT, BadRecord, Json, Shape, decoder
@@ -27,6 +28,7 @@ class _Event(Shape):
 
 _EVENT = decoder(_Event)
 _BLOCK = decoder(claude.Block)
+_USAGE_FIELDS = claude.Usage.__struct_fields__
 
 
 class Streams:
@@ -58,7 +60,9 @@ class Streams:
         """The opening counts of a message that never got its final ones."""
         message, self._open = None if self._is_reported else self._open, None
         self._is_reported, self._fallbacks = False, []
-        found = self._records(message) if message else []
+        if message is None:
+            return []
+        found = self._records(message)
         for record in found:
             record.notes = words(record.notes, CUT_SHORT)
         return found
@@ -76,7 +80,7 @@ def _update(message: claude.Message, event: _Event) -> None:
     if event.usage is None:
         return
     usage = message.usage = message.usage or claude.Usage()
-    for name, value in msgspec.structs.asdict(event.usage).items():
+    for name, value in zip(_USAGE_FIELDS, astuple(event.usage), strict=True):
         if value is not None:
             setattr(usage, name, value)
     total = event.usage.cache_creation_input_tokens

@@ -10,7 +10,7 @@ import msgspec
 from xlgen.inputs.grids import TableFile
 from xlgen.inputs.tables import Header, Table, find_header, heading_key, read_table
 from xlgen.problems import Problem, XlgenError
-from xlgen.usage.readers import console, litellm, openai_export, openrouter, own
+from xlgen.usage.readers import console, litellm, naming, openai_export, openrouter, own
 from xlgen.usage.readers.objects import Objects
 from xlgen.usage.readers.paths import first_step
 from xlgen.usage.reading import MOST_LOCATED, Reading
@@ -35,7 +35,7 @@ def read(path: Path, mapping: Mapping[str, str], reading: Reading) -> Iterator[R
         cause = "this is a workbook that xlgen wrote, whose Ledger repeats the usage it was made of"
         raise XlgenError(Problem(cause, "Give that usage, or records from xlgen price -o"))
     export = next((export for export in _EXPORTS if header.has(*export.MARKS)), None)
-    found = own.places(header.headings, mapping)
+    found = naming.places(header.headings, mapping)
     if export:
         reading.kind = "usage"
         table = _export_table(source, header, export)
@@ -43,9 +43,9 @@ def read(path: Path, mapping: Mapping[str, str], reading: Reading) -> Iterator[R
     elif holds_json(header.headings, mapping):
         table = read_table(source, [*_KNOWN, *mapped])
         yield from _as_objects(table, Objects(reading, mapping))
-    elif own.is_usage(found):
+    elif naming.is_usage(found):
         reading.kind = "usage"
-        own.check_headings(header.headings, found, mapping, reading)
+        naming.check_headings(header.headings, found, mapping, reading)
         table = read_table(source, found.values())
         yield from own.records(table, found)
     else:
@@ -74,11 +74,11 @@ def _export_table(source: TableFile, header: Header, export: ModuleType) -> Tabl
 def holds_json(headings: Sequence[str], mapping: Mapping[str, str]) -> bool:
     """Whether the counts, or any mapped field, lie inside JSON that is stored in a cell."""
     keys = set(map(heading_key, headings))
-    steps = {f: first_step(path, headings) for f, path in mapping.items() if f != own.IGNORE}
+    steps = {f: first_step(path, headings) for f, path in mapping.items() if f != naming.IGNORE}
     return (
         keys.issuperset(map(heading_key, litellm.MARKS))
         or any(step and (field == "usage" or step[1]) for field, step in steps.items())
-        or ({"usage", "model"} <= keys and not own.is_usage(own.places(headings, mapping)))
+        or ({"usage", "model"} <= keys and not naming.is_usage(naming.places(headings, mapping)))
     )
 
 
