@@ -22,6 +22,9 @@ for start in range(0, int(sys.argv[1]), 50):
 book.save(sys.argv[2])
 """
 PLAN = "import sys, xlgen; xlgen.plan(sys.argv[1], sys.argv[2], force=True)"
+CHECK = "import sys, xlgen; xlgen.check(sys.argv[1])"
+REFRESH = "import sys, xlgen; xlgen.refresh(sys.argv[1], sys.argv[2], force=True)"
+PORTABLE = "import sys, xlgen; xlgen.make_portable(sys.argv[1], sys.argv[2], force=True)"
 
 
 def warm_up(bench):
@@ -71,6 +74,8 @@ def afterwards(bench, book, kind, size):
     commands = {
         f"`check`, {kind}": (*XLGEN, "check", book),
         f"`refresh`, {kind}": (*XLGEN, "refresh", book, "-o", copy, "--force"),
+        f"`xlgen.check`, {kind}": python(CHECK, book),
+        f"`xlgen.refresh`, {kind}": python(REFRESH, book, copy),
         f"LibreOffice opens, recalculates and saves {kind}": (*_libreoffice(bench), book),
     }
     return {name: bench.time(name, size, command, 1) for name, command in commands.items()}
@@ -78,7 +83,7 @@ def afterwards(bench, book, kind, size):
 
 def portable(bench):
     """`portable` on a workbook full of add-in calls"""
-    chance, seconds = random.Random(bench.seed), []
+    chance, sizes = random.Random(bench.seed), []
     book, copy = bench.folder / "calls.xlsx", bench.folder / "copy.xlsx"
     for count in (1_000, 10_000):
         cells = {}
@@ -86,9 +91,14 @@ def portable(bench):
             cells[f"A{row}"], cells[f"B{row}"] = chance.choice(MODELS), serial(_day(chance))
             cells[f"C{row}"] = chance.randrange(100_000)
             cells[f"D{row}"] = (f"[1]!REQUEST_USD(A{row},B{row},C{row},0,0,0,0)", 0)
-        command = (*XLGEN, "portable", make_workbook(book, cells), "-o", copy, "--force")
-        seconds.append(bench.time("`portable`", f"{count:,} calls", command, 3).seconds)
-    bench.grows("`portable`", *seconds)
+        make_workbook(book, cells)
+        commands = {
+            "`portable`": (*XLGEN, "portable", book, "-o", copy, "--force"),
+            "`xlgen.make_portable`": python(PORTABLE, book, copy),
+        }
+        timings = bench.compare(f"{count:,} calls", commands, 3)
+        sizes.append(dict(zip(commands, timings, strict=True)))
+    bench.all_grow(*sizes)
 
 
 def _scenarios(bench, count):

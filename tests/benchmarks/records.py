@@ -52,11 +52,13 @@ def parquet(bench):
 
 
 def large(bench, records=50_000_000):
-    """`report` on 50 million Parquet records"""
+    """`report` on 5 and 50 million Parquet records"""
+    tenth = _report(bench, _write(bench, records // 10), records // 10)
     timing, name = _report(bench, _write(bench, records), records), f"`report`, {records:,} records"
     bench.at_most(f"{name}: memory", timing.mebibytes, 2048, " MiB")
     bench.at_most(f"{name}: temporary disk", timing.disk_mebibytes * 2**20 / 1e9, 5, " GB")
     bench.at_most(f"{name}: temporary files left", len([*bench.scratch.glob("xlgen*")]), 0)
+    bench.grows(name, tenth.seconds, timing.seconds)
 
 
 def _write(bench, records):

@@ -43,7 +43,12 @@ def write_archive(usage: "Usage", path: Path, *, force: bool) -> None:
         records = records.sort("time", "row", nulls_last=True)
     archive = engine.selected(records, written)
     with replacing(path, force=force) as draft:
-        engine.copy(archive, draft, FORMATS[kind], in_order=usage.slices <= _SORTED_UP_TO)
+        engine.copy(
+            archive,
+            draft,
+            FORMATS[kind],
+            in_order=usage.slices <= _SORTED_UP_TO,
+        )
 
 
 def _stored(column: str, kind: str, suffix: str) -> str:

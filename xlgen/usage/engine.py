@@ -72,9 +72,17 @@ class DuckEngine:
     def keep(self, frame: Frame, *, is_small: bool = False) -> Frame:
         if is_small:  # A new table would make DuckDB bind each step of every frame again.
             return _frame(frame.to_native().materialize())
+        path = self.folder / self._new_name()
+        self.copy(frame, path, "format parquet, compression zstd", in_order=False)
+        return self.sql(f"from read_parquet({file_list([path])}, hive_partitioning = false)")
+
+    def imported(self, native: object, columns: str) -> Frame:
+        """A copy of a dataframe, with more `columns`. It may be a stream, which is read once."""
         name = self._new_name()
-        frame.to_native().create(name)
-        return _frame(self.connection.table(name))
+        self.connection.register("given", native)
+        self.connection.execute(f"create table {name} as select *, {columns} from given")
+        self.connection.unregister("given")
+        return self.sql(f"from {name}")
 
     def hashed(self, frame: Frame, name: str, columns: Sequence[str]) -> Frame:
         arguments = ", ".join(map(self.quoted, columns))
@@ -99,6 +107,7 @@ class DuckEngine:
         self.connection.execute(f"set preserve_insertion_order = {in_order}")
         target = _literal(str(path.absolute()))
         self.connection.execute(f"copy {view} to {target} ({options}, use_tmp_file false)")
+        self.connection.unregister(view)
         self.connection.execute("set preserve_insertion_order = false")
 
     def sql(self, query: str) -> Frame:
@@ -107,6 +116,16 @@ class DuckEngine:
     def _new_name(self) -> str:
         self._tables += 1
         return f"table_{self._tables}"
+
+
+def sliced(frame: Frame, column: str, count: int) -> list[Frame]:
+    """Parts to work on in turn, so that each fits in memory. Rows alike in `column` share one.
+
+    Each part scans the whole frame, so that had better be a narrow one that has been kept.
+    """
+    if count == 1:
+        return [frame]
+    return [frame.filter(nw.col(column) % count == number) for number in range(count)]
 
 
 def _literal(text: str) -> str:

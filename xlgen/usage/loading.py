@@ -20,7 +20,7 @@ from xlgen.usage.record import Record
 from xlgen.usage.sources import Piece, Source
 from xlgen.usage.spool import Spooled
 
-ROWS_IN_MEMORY = 1_000_000  # More go into a table of the engine's, which can spill to disk.
+ROWS_IN_MEMORY = 1_000_000  # More are kept on disk.
 
 _OBJECTS, _FRAME = "the objects given", "the dataframe"
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import narwhals as nw
 
-from xlgen.usage.engine import Engine, Frame
+from xlgen.usage.engine import Engine, Frame, sliced
 from xlgen.usage.record import COUNTS, CUT_SHORT, IN_SESSION, OWNER_FIELDS, TRANSCRIPT
 from xlgen.usage.survey import Survey
 
@@ -44,9 +44,9 @@ def without_repeats(records: Frame, engine: Engine, survey: Survey) -> Repeats:
     [(count,)] = engine.rows(repeated.select(nw.col("copies").sum()))
     if not count:
         return Repeats(records, 0, 0, 0)
-    parts = slices(count, ROWS_IN_A_WINDOW)
-    copies = (calls.join(_slice(repeated, n, parts), "identity", "semi") for n in range(parts))
-    verdicts = _kept([_verdicts(each, by_looks, by_session) for each in copies], engine)
+    copies = calls.join(repeated, "identity", "semi")
+    parts = _sliced(copies, engine, slices(count, ROWS_IN_A_WINDOW))
+    verdicts = _kept([_verdicts(part, by_looks, by_session) for part in parts], engine)
     lost = nw.col("lost")
     flags = (
         lost & nw.col("answer"),
@@ -77,16 +77,16 @@ def _identified(records: Frame, engine: Engine, by_looks: bool) -> Frame:
 
 
 def _repeated(calls: Frame, engine: Engine, parts: int, by_looks: bool) -> Frame:
-    counts = [nw.len().alias("copies")]
+    needed, counts = [nw.col("identity")], [nw.len().alias("copies")]
     is_repeated = nw.col("copies") > 1
     if by_looks:  # Each named copy counts as a file of its own.
         origin = nw.when(nw.col("request_id").is_null()).then("file").otherwise("row")
-        calls = calls.with_columns(origin=origin)
+        needed.append(origin.alias("origin"))
         counts += [nw.col("origin").min().alias("first"), nw.col("origin").max().alias("last")]
         is_repeated = nw.col("first") < nw.col("last")
     found = (
-        _slice(calls, n, parts).group_by("identity").agg(*counts).filter(is_repeated)
-        for n in range(parts)
+        part.group_by("identity").agg(*counts).filter(is_repeated)
+        for part in _sliced(calls.select(needed), engine, parts)
     )
     return _kept([frame.select("identity", "copies") for frame in found], engine)
 
@@ -155,8 +155,8 @@ def _with_session_turns(copies: Frame, prompt: nw.Expr) -> Frame:
     return copies.with_columns(session_turn=nw.when(nw.col("is_scoped") == 1).then(stamp))
 
 
-def _slice(frame: Frame, number: int, parts: int) -> Frame:
-    return frame if parts == 1 else frame.filter(nw.col("identity") % parts == number)
+def _sliced(frame: Frame, engine: Engine, count: int) -> list[Frame]:
+    return sliced(engine.keep(frame) if count > 1 else frame, "identity", count)
 
 
 def _kept(parts: list[Frame], engine: Engine) -> Frame:

@@ -55,12 +55,8 @@ class Tabular:
             native = _ArrowStream(native.collect() if is_lazy else native)
         elif any(native.index.names):  # Such as the time.
             native = native.reset_index()
-        engine = self._engine
         numbers = f"row_number() over () - 1 as {ROW}, {file}::bigint as {FILE}"
-        engine.connection.register("given", native)
-        frame = engine.keep(engine.sql(f"select *, {numbers} from given"))
-        engine.connection.unregister("given")
-        self._add(frame, {file: reading})
+        self._add(self._engine.imported(native, numbers), {file: reading})
 
     def _add(self, frame: Frame, readings: Mapping[int, Reading]) -> None:
         is_nested = holds_json(frame.collect_schema().names(), self._mapping)

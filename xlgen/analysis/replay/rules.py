@@ -78,7 +78,12 @@ def with_history(calls: Frame) -> Frame:
         & (col("time") >= _earlier("begins", back=back))
         for back in _LOOKS_BACK
     ]
+    # One sort after the other, so that the second need not carry the many results of the first.
     frame = calls.with_columns(
+        switched=_earlier("scope", turns) != col("scope"),
+        turn_gap=col("time") - _earlier("time", turns),
+        turn_size=_earlier("size", turns),
+    ).with_columns(
         in_turn=nw.any_horizontal(answered, ignore_nulls=True),
         gap=col("time") - _earlier("time"),
         size_before=_earlier("size"),
@@ -86,12 +91,14 @@ def with_history(calls: Frame) -> Frame:
         begins_before=_earlier("begins"),
         in_entry=nw.len().over(*ENTRY),
         long=col("long_write").max().over(*ENTRY),
-        switched=_earlier("scope", turns) != col("scope"),
-        turn_gap=col("time") - _earlier("time", turns),
-        turn_size=_earlier("size", turns),
     )
     steady = col("in_turn") & (col("read") >= _CACHED) & col("told").is_null()
     return frame.with_columns(cached=_CACHED, steady=steady.fill_null(False))
+
+
+def telling(history: Frame) -> Frame:
+    """The requests that the later rules look at, which are few in a healthy log."""
+    return history.filter(~col("steady") | (col("gap") >= _PAUSE_MS))
 
 
 def pool_samples(history: Frame, periods: Frame) -> Frame:

@@ -5,6 +5,7 @@ prices them and tells the engine their lifetimes, and the windows carry nothing 
 """
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from xlgen.analysis.replay.warmth import begins_at, period_of, pool_periods
 from xlgen.costs import Tokens
 from xlgen.rates import LIFETIMES, Quote
 from xlgen.rates.rows import first_days
-from xlgen.usage.engine import Frame
+from xlgen.usage.engine import Frame, sliced
 from xlgen.usage.groups import Group
 from xlgen.usage.record import COUNTS, OWNER_FIELDS, milliseconds
 from xlgen.usage.rollup import limited, smallest_in_band
@@ -137,11 +138,15 @@ def _calls(requests: Frame, facts: Frame) -> Frame:
     padded = nw.max_horizontal("input_tokens", "minimum")
     needed = requests.select("kind", "row", "conversation", "time", "first_token_ms", *COUNTS[:4])
     return needed.join(facts, on="kind").select(
-        *_FACTS[:-1],
+        *("kind", "short_ms", "long_ms", "minimum"),
+        col("space", "scope", "pool").cast(nw.Int32),  # Every byte of a row is sorted twice.
         "row",
         "conversation",
         "time",
-        told=nw.when(uncached & small).then(int(Event.UNDER_MINIMUM)).otherwise("told"),
+        told=nw.when(uncached & small)
+        .then(int(Event.UNDER_MINIMUM))
+        .otherwise("told")
+        .cast(nw.Int8),
         begins=begins_at(col("time"), col("first_token_ms")),
         period=period_of(col("time")),
         fresh=col("input_tokens"),
@@ -155,24 +160,19 @@ def _calls(requests: Frame, facts: Frame) -> Frame:
 
 def _sums(usage: Usage, calls: Frame) -> list[tuple[int, ...]]:
     """Two passes: the first finds each pool's shared prompt, which the second needs."""
-    # Each slice scans the records anew, and these narrow rows take a third of the usual room.
-    engine, count = usage.engine, -(-usage.slices // 3)
-    if usage.slices == 1:
-        calls = engine.keep(rules.with_history(calls), is_small=True)
-        histories = [calls]
-    else:  # A slice at a time, and worked out twice, since all of it would not fit.
-        parts = (calls.filter(col("conversation") % count == n) for n in range(count))
-        histories = [rules.with_history(part) for part in parts]
-    periods = engine.keep(pool_periods(calls), is_small=usage.slices == 1)
-    samples = [rules.pool_samples(history, periods) for history in histories]
-    if usage.slices > 1:
-        samples = [engine.keep(part) for part in samples]
-    traits = engine.keep(rules.pool_traits(nw.concat(samples)), is_small=True)
+    engine = usage.engine
+    keep = partial(engine.keep, is_small=usage.slices == 1)
+    # These narrow rows take a third of the usual room.
+    calls, count = keep(calls), -(-usage.slices // 3)
+    periods = keep(pool_periods(calls))
+    parts = sliced(calls, "conversation", count)
+    histories = [keep(rules.telling(rules.with_history(part))) for part in parts]
+    samples = rules.pool_samples(nw.concat(histories), periods)
+    traits = engine.keep(rules.pool_traits(samples), is_small=True)
     sums = []
     for history in histories:
-        outcomes = rules.outcomes(history, periods, traits)
-        if usage.slices == 1:  # Planned as one query, rules and sums take longer than they run.
-            outcomes = engine.keep(outcomes, is_small=True)
+        # Planned as one query, the rules and their sums take longer than they run.
+        outcomes = keep(rules.outcomes(history, periods, traits))
         summed = outcomes.group_by(*rules.KEYS).agg(nw.len(), col(*rules.SUMS).sum())
         sums += limited(summed, engine)
     return sums
