@@ -18,6 +18,7 @@ from tests.support.usage import (
     reply,
     usage,
 )
+from xlgen.usage.columnar import Store
 from xlgen.usage.pieces import read_piece
 from xlgen.usage.record import COUNTS
 from xlgen.usage.sources import Piece
@@ -143,6 +144,9 @@ def test_the_readers(tmp_path, seed):
         path.write_bytes(data := content(chance))
         records = []
         reading = read_piece(Piece(0, str(path), len(data)), {}, records.extend)
+        store = Store(path)  # It takes only values of each column's own type.
+        store.write(records)
+        store.close()
         assert reading.calls + reading.merged + reading.rejected <= reading.read, data
         for record in records:
             counts = [getattr(record, name) for name in COUNTS]
