@@ -26,6 +26,9 @@ class Engine(Protocol):
     def keep(self, frame: Frame, *, is_small: bool = False) -> Frame:
         """Run the query once, and hold its result for later ones: in memory, if it is small."""
 
+    def release(self, *frames: Frame) -> None:
+        """Free the disk of these, if `keep` returned them. Nothing may read them again."""
+
     def hashed(self, frame: Frame, name: str, columns: Sequence[str]) -> Frame:
         """Add a column with a 63-bit hash of others."""
 
@@ -41,6 +44,7 @@ class Engine(Protocol):
 class DuckEngine:
     def __init__(self, folder: Path) -> None:
         self.folder, self._tables = folder, 0
+        self._on_disk: list[tuple[Frame, Path]] = []
         self.connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
@@ -74,7 +78,14 @@ class DuckEngine:
             return _frame(frame.to_native().materialize())
         path = self.folder / self._new_name()
         self.copy(frame, path, "format parquet, compression zstd", in_order=False)
-        return self.sql(f"from read_parquet({file_list([path])}, hive_partitioning = false)")
+        kept = self.sql(f"from read_parquet({file_list([path])}, hive_partitioning = false)")
+        self._on_disk.append((kept, path))
+        return kept
+
+    def release(self, *frames: Frame) -> None:
+        for kept, path in self._on_disk:
+            if any(kept is frame for frame in frames):
+                path.unlink()
 
     def imported(self, native: object, columns: str) -> Frame:
         """A copy of a dataframe, with more `columns`. It may be a stream, which is read once."""

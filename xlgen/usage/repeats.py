@@ -4,6 +4,8 @@ Nearly all calls are unique, so the work is done on the few that are not: a coun
 hashes finds them, a window ranks them, and the records lose the losers by their row numbers.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import narwhals as nw
@@ -45,8 +47,8 @@ def without_repeats(records: Frame, engine: Engine, survey: Survey) -> Repeats:
     if not count:
         return Repeats(records, 0, 0, 0)
     copies = calls.join(repeated, "identity", "semi")
-    parts = _sliced(copies, engine, slices(count, ROWS_IN_A_WINDOW))
-    verdicts = _kept([_verdicts(part, by_looks, by_session) for part in parts], engine)
+    judge = partial(_verdicts, by_looks=by_looks, by_session=by_session)
+    verdicts = _in_slices(judge, copies, engine, slices(count, ROWS_IN_A_WINDOW))
     lost = nw.col("lost")
     flags = (
         lost & nw.col("answer"),
@@ -84,11 +86,13 @@ def _repeated(calls: Frame, engine: Engine, parts: int, by_looks: bool) -> Frame
         needed.append(origin.alias("origin"))
         counts += [nw.col("origin").min().alias("first"), nw.col("origin").max().alias("last")]
         is_repeated = nw.col("first") < nw.col("last")
-    found = (
-        part.group_by("identity").agg(*counts).filter(is_repeated)
-        for part in _sliced(calls.select(needed), engine, parts)
-    )
-    return _kept([frame.select("identity", "copies") for frame in found], engine)
+
+    def counted(part: Frame) -> Frame:
+        return (
+            part.group_by("identity").agg(*counts).filter(is_repeated).select("identity", "copies")
+        )
+
+    return _in_slices(counted, calls.select(needed), engine, parts)
 
 
 def _verdicts(copies: Frame, by_looks: bool, by_session: bool) -> Frame:
@@ -155,11 +159,11 @@ def _with_session_turns(copies: Frame, prompt: nw.Expr) -> Frame:
     return copies.with_columns(session_turn=nw.when(nw.col("is_scoped") == 1).then(stamp))
 
 
-def _sliced(frame: Frame, engine: Engine, count: int) -> list[Frame]:
-    return sliced(engine.keep(frame) if count > 1 else frame, "identity", count)
-
-
-def _kept(parts: list[Frame], engine: Engine) -> Frame:
-    if len(parts) == 1:
-        return engine.keep(parts[0], is_small=True)
-    return nw.concat([engine.keep(part) for part in parts])
+def _in_slices(work: Callable[[Frame], Frame], frame: Frame, engine: Engine, count: int) -> Frame:
+    """The kept result of `work`, which is given all the rows of some identities at a time."""
+    if count == 1:
+        return engine.keep(work(frame), is_small=True)
+    whole = engine.keep(frame)
+    results = [engine.keep(work(part)) for part in sliced(whole, "identity", count)]
+    engine.release(whole)
+    return nw.concat(results)

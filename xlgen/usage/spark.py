@@ -29,6 +29,9 @@ class SparkEngine:
     def keep(self, frame: Frame, *, is_small: bool = False) -> Frame:
         return _frame(frame.to_native().localCheckpoint())
 
+    def release(self, *frames: Frame) -> None:
+        """Spark frees a checkpoint once nothing refers to it."""
+
     def hashed(self, frame: Frame, name: str, columns: Sequence[str]) -> Frame:
         # Spark's hash passes over a null, so (a, null) would equal (null, a).
         arguments = ", ".join(f"{column}, isnull({column})" for column in map(self.quoted, columns))

@@ -162,19 +162,24 @@ def _sums(usage: Usage, calls: Frame) -> list[tuple[int, ...]]:
     """Two passes: the first finds each pool's shared prompt, which the second needs."""
     engine = usage.engine
     keep = partial(engine.keep, is_small=usage.slices == 1)
-    # These narrow rows take a third of the usual room.
-    calls, count = keep(calls), -(-usage.slices // 3)
+    calls, count = keep(calls), -(-usage.slices // 3)  # These rows take a third of the usual room.
     periods = keep(pool_periods(calls))
     parts = sliced(calls, "conversation", count)
-    histories = [keep(rules.telling(rules.with_history(part))) for part in parts]
-    samples = rules.pool_samples(nw.concat(histories), periods)
+    histories = [rules.telling(rules.with_history(part)) for part in parts]
+    if count == 1:
+        histories = [keep(histories[0])]
+        samples = rules.pool_samples(histories[0], periods)
+    else:  # Each is worked out twice, since all of them together might not fit on the disk.
+        samples = nw.concat([keep(rules.pool_samples(history, periods)) for history in histories])
     traits = engine.keep(rules.pool_traits(samples), is_small=True)
     sums = []
     for history in histories:
+        kept = history if count == 1 else keep(history)
         # Planned as one query, the rules and their sums take longer than they run.
-        outcomes = keep(rules.outcomes(history, periods, traits))
+        outcomes = keep(rules.outcomes(kept, periods, traits))
         summed = outcomes.group_by(*rules.KEYS).agg(nw.len(), col(*rules.SUMS).sum())
         sums += limited(summed, engine)
+        engine.release(kept, outcomes)
     return sums
 
 
