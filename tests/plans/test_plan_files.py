@@ -155,6 +155,8 @@ TRAFFIC = "traffic:\n- {model: claude-opus-5, prefix_tokens: 9000, requests_a_da
         ("version: 2", "version 1"),
         ("scenarios:\n" + "- {}\n" * 2001, "the limit is 2,000"),
         (TRAFFIC + "active_hours: 25}", "out of range"),
+        (TRAFFIC + "cache_entries: 1000000000}", "is too large"),
+        (TRAFFIC + "new_input_tokens: 2000000000000}", "is too large"),
         (TRAFFIC + "arrivals: bursty}", "is not known"),
         (TRAFFIC + "arrivals: measured}", "is empty"),
         (TRAFFIC + "measured_short_hit_rate: 80}", "out of range"),

@@ -13,6 +13,8 @@ from xlgen.workbook.table import Column
 
 # Columns that people keep beside their inputs, and that change no figure.
 REMARKS = ("Note", "Notes", "Comment", "Comments", "Remark", "Remarks", "Description")
+# Far above any real figure. Past these, a sheet's 15 digits no longer give the exact result.
+_MOST = {"prefix": 10**11, "new_input": 10**11, "growth": 10**6, "turns": 10**5, "entries": 10**8}
 
 
 class Fields:
@@ -116,6 +118,8 @@ def _read_column(table: Table, heading: str, column: Column) -> list[Any]:
     for row, number in zip(table.rows, numbers, strict=True):
         if number is not None and not rule.allows(number):
             table.reject(row, f"{heading} {number:f} is out of range", rule.hint)
+        elif number is not None and number > (most := _MOST.get(column.key, number)):
+            table.reject(row, f"{heading} {number:f} is too large", f"The limit is {most:,}")
     return numbers
 
 
