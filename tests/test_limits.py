@@ -8,6 +8,7 @@ import sys
 import time
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import duckdb
 import pytest
 
 pytestmark = pytest.mark.limits
@@ -123,6 +124,16 @@ def test_ctrl_c_leaves_the_old_file(tmp_path):
     os.killpg(process.pid, signal.SIGINT)  # A terminal sends it to the workers too.
     assert finish(process, tmp_path) == (130, "Stopped.\n")
     assert (tmp_path / "old.xlsx").read_text() == "last month"
+
+
+def test_ctrl_c_during_a_query_is_no_error_of_the_engine(tmp_path):
+    records = "select 'claude-opus-5' as model, 1 as input_tokens, range as request_id"
+    duckdb.sql(f"{records} from range(20_000_000)").write_parquet(str(tmp_path / "a.parquet"))
+    process = start(tmp_path, "price", "a.parquet")
+    while process.poll() is None and not any(tmp_path.glob("temporary/*/table_*")):
+        time.sleep(0.01)
+    process.send_signal(signal.SIGINT)
+    assert finish(process, tmp_path) == (130, "Stopped.\n")
 
 
 def test_a_reader_that_leaves_early_causes_no_error(tmp_path):

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from xlgen import __version__
-from xlgen.cli.options import NOTHING_WRITTEN
+from xlgen.cli.options import DONE, INCOMPLETE, NOTHING_WRITTEN
 from xlgen.problems import Problem, XlgenError
 
 INTERRUPTED = 130
@@ -36,10 +36,11 @@ exit status: 0 done; 1 written, but incomplete or failing a check; 2 nothing wri
 
 
 def command() -> NoReturn:
-    """What `xlgen` runs. All is written when `main` returns, so Python need not tidy up."""
+    """What `xlgen` runs."""
     status = main()
-    sys.stderr.flush()
-    os._exit(status)
+    if status in (DONE, INCOMPLETE):  # All is written and closed, so Python need not tidy up.
+        os._exit(status)
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

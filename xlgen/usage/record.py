@@ -39,7 +39,7 @@ SMALL_WINDOW, LARGE_WINDOW = "0-200k", "200k-1M"
 WINDOW_TOKENS = 200_000
 
 
-class Record(msgspec.Struct, omit_defaults=True, gc=False):
+class Record(msgspec.Struct, gc=False):
     """One model call, one further pass of a call, or one row of summed calls.
 
     None is unknown. The five counts never overlap, and are all None or all known.

@@ -69,7 +69,8 @@ def _engine_faults(folder: Path) -> Iterator[None]:
     except Exception as error:
         import duckdb
 
-        if isinstance(error, duckdb.InterruptException):
+        # This is how DuckDB reports Ctrl-C.
+        if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
             raise KeyboardInterrupt from None
         if not isinstance(error, duckdb.IOException | duckdb.OutOfMemoryException):
             raise

@@ -132,8 +132,9 @@ class Usage:
             "requests": nw.when(nw.col("summary")).then("requests").otherwise(answers)
         }
         is_dated = ~nw.col("end_time").is_null() & ~nw.col("summary")
-        uncounted = nw.when(is_dated & nw.col("requests").is_null()).then(nw.lit(UNCOUNTED))
-        columns["notes"] = nw.coalesce("notes", uncounted)
+        noted = nw.concat_str(["notes", nw.lit(UNCOUNTED)], separator=" ")
+        is_uncounted = is_dated & nw.col("requests").is_null()
+        columns["notes"] = nw.when(is_uncounted).then(noted.fill_null(UNCOUNTED)).otherwise("notes")
         if self.settings.model:
             columns["model"] = nw.col("model").fill_null(self.settings.model)
         if self.settings.as_of:

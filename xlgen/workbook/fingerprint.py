@@ -57,7 +57,7 @@ def _mark(value: Value) -> str:
     else:
         spelt = f"{float(value) + 0.0:.15g}"  # All that a spreadsheet program keeps.
     code, base = crc32(spelt.encode()), len(_DIGITS)
-    return _DIGITS[code % base] + _DIGITS[code // base % base] + _DIGITS[code // base**2 % base]
+    return "".join([_DIGITS[code // base**place % base] for place in range(_WIDTH)])
 
 
 def _likely_marks(value: Value) -> list[str]:

@@ -214,6 +214,10 @@ def test_a_dated_row_that_is_taken_for_one_long_request_says_so(
 
 PLAIN = {"input_tokens": 1000, "output_tokens": 100}  # 2,000 + 1,000 millionths.
 EACH_COUNT = {"input_tokens": "usage.input_tokens", "output_tokens": "usage.output_tokens"}
+ALL_FOUR = EACH_COUNT | {
+    "read_tokens": "usage.cache_read_input_tokens",
+    "short_write_tokens": "usage.cache_creation_input_tokens",
+}
 
 
 @pytest.mark.parametrize(
@@ -224,9 +228,21 @@ EACH_COUNT = {"input_tokens": "usage.input_tokens", "output_tokens": "usage.outp
         ({"u": PLAIN, "cache_write": 5000}, {"usage": "u"}, "cache_write counts"),
         ({"usage": PLAIN, "read_tokens": 5000}, {}, "usage is not a column"),
         ({"usage": PLAIN, "hits": 5000}, {"read_tokens": "hits"}, "usage is not a column"),
-        ({"usage": {**PLAIN, "cache_read": 5000}}, EACH_COUNT, "not read, cache_read"),
-        ({"usage": {**PLAIN, "details": {"cached": 50}}}, EACH_COUNT, "not read, cached"),
-        ({"usage": PLAIN}, {"input_tokens": "usage.input_tokens"}, "not read, output_tokens"),
+        ({"usage": {**PLAIN, "cache_read": 5000}}, EACH_COUNT, "usage.cache_read is a count"),
+        (
+            {"usage": {**PLAIN, "details": {"cached": 50}}},
+            EACH_COUNT,
+            "FIELD=usage.details.cached,",
+        ),
+        ({"usage": PLAIN}, {"input_tokens": "usage.input_tokens"}, "usage.output_tokens is"),
+        ({"usage": usage(long=50)}, ALL_FOUR, "cache_creation.ephemeral_1h_input_tokens is"),
+        ({"usage": {**PLAIN, "cached": 1000}}, EACH_COUNT, "usage.cached is a count"),
+        ({"a": {"ai.in": 9, "ai.cache_read": 5}}, {"input_tokens": "a.ai.in"}, "=a.ai.cache_read,"),
+        (
+            {"custom_id": "1", "result": {"type": "succeeded", "message": reply(cached_tokens=5)}},
+            {},
+            "prompt_tokens if it includes the cached tokens",
+        ),
     ],
 )
 def test_a_count_beside_those_that_are_read_is_not_passed_over(odd, mapping, complaint):
@@ -244,8 +260,23 @@ def test_a_count_beside_those_that_are_read_is_not_passed_over(odd, mapping, com
         ({"usage": {**PLAIN, "total_tokens": 1100, "cached": 0}}, EACH_COUNT, 3000),
         ({"usage": {**PLAIN, "details": {"reasoning_tokens": 9}}}, EACH_COUNT, 3000),
         ({"usage": {**PLAIN, "cached": 5000}}, {**EACH_COUNT, "ignore": "cached"}, 3000),
+        (
+            {"usage": {**PLAIN, "a": {"cached": 5}}},
+            {**EACH_COUNT, "ignore": "usage.a.cached"},
+            3000,
+        ),
+        ({"usage": usage(short=2000, read=5000)}, ALL_FOUR, 9000),
+        ({"usage": {**PLAIN, "text_tokens": 7, "token_id": "7f3a"}}, EACH_COUNT, 3000),
+        ({"usage": PLAIN, "uncached_tokens": 1000, "min_cache_tokens": 1024}, {}, 3000),
+        ({"usage": PLAIN, "cache_write": "5m", "cache_read_cost_per_token": 3e-7}, {}, 3000),
     ],
 )
 def test_a_count_that_is_nothing_a_copy_or_accounted_for_stops_no_line(line, mapping, expected):
     cost = xlgen.price({"time": NOON, "model": SONNET, **line}, mapping=mapping)
     assert (cost.total_usd, cost.complete) == (millionths(expected), True)
+
+
+def test_a_dated_reply_that_is_taken_for_one_long_request_says_so_too():
+    counts = {"prompt_tokens": 300_000, "completion_tokens": 0}
+    cost = xlgen.price({"date": DAY, "model": "gpt-5.5", "usage": counts})
+    assert (cost.total_usd, "each taken for one request" in said(cost)) == (3, True)

@@ -39,17 +39,15 @@ def wraps_a_batch_reply(names: set[str]) -> bool:
     )
 
 
-def reply(text: Json) -> tuple[Json, bool]:
-    """The item's reply, empty if it has none, and whether it is known to be Anthropic's."""
+def reply(text: Json) -> Json | None:
     item = _ITEM.decode(text)
     if item.result:
         if item.result.type in _FREE_RESULTS:
-            return ABSENT, True
+            return None
         if item.result.type != "succeeded" or not item.result.message:
             raise BadRecord(f"a batch result of type {item.result.type[:40]!r} has no reply")
-        return item.result.message, True
-    response = item.response or _Response()
-    return response.body if response.status_code < 300 else ABSENT, False
+        return item.result.message
+    return item.response.body or None if item.response and item.response.status_code < 300 else None
 
 
 def as_batch(records: list[Record]) -> list[Record]:

@@ -11,6 +11,10 @@ from xlgen.usage.reading import Reading
 from xlgen.usage.record import COUNTS
 
 IGNORE = "ignore"
+NAME_EACH_COUNT = (
+    "Name each count with --map FIELD=PATH. The input count is prompt_tokens if it includes the "
+    "cached tokens, as OpenAI's does, and input_tokens if it does not"
+)
 
 _FIELDS = {heading_key(heading): field for field, heading in HEADINGS.items()}
 _SYNONYMS = {
@@ -84,7 +88,7 @@ def doubt(
     headings: Iterable[str], found: Mapping[str, str], mapping: Mapping[str, str]
 ) -> BadRecord | None:
     """A column that is not read, yet counts tokens or moves a price, would make the cost wrong."""
-    absent = _absent(found)
+    absent = absent_counts(found)
     for heading in unread(headings, found, mapping):
         key, shown = heading_key(heading), heading[:60]
         if key in _MOVES_THE_PRICE:
@@ -92,8 +96,8 @@ def doubt(
         elif key in _LIFETIMES and "short_write_tokens" in found and "long_write_tokens" in absent:
             cure = "Put the writes with the longer lifetime under long_write_tokens"
         elif key in _HOLDS_COUNTS and "input_tokens" in absent and is_usage(found):
-            cure = f"Name each count in it, as in --map input_tokens={shown}.input_tokens"
-        elif key not in _FIELDS and _may_count(key, absent):
+            cure = NAME_EACH_COUNT
+        elif key not in _FIELDS and may_count(key, absent):
             cure = f"{did_you_mean(heading, absent)} Say which count it is with --map "
             cure += f"FIELD={shown} ({', '.join(absent)})"
         else:
@@ -103,24 +107,14 @@ def doubt(
     return None
 
 
-def unread_count(
-    names: Iterable[str], found: Mapping[str, str], mapping: Mapping[str, str]
-) -> str | None:
-    """The first name that is not read, and may be one of the counts that `found` lacks."""
-    absent = _absent(found)
-    for name in unread(names, found, mapping):
-        key = heading_key(name)
-        if _FIELDS.get(key) in absent or (key not in _FIELDS and _may_count(key, absent)):
-            return name[:60]
-    return None
-
-
-def _absent(found: Mapping[str, str]) -> list[str]:
+def absent_counts(found: Mapping[str, str]) -> list[str]:
     stated = {"input_tokens" if field == "prompt_tokens" else field for field in found}
     return [field for field in COUNTS if field not in stated]
 
 
-def _may_count(key: str, absent: Sequence[str]) -> bool:
+def may_count(key: str, absent: Sequence[str]) -> bool:
+    if key in _FIELDS:
+        return _FIELDS[key] in absent
     if _FIELDS.get(f"{key}tokens") in absent:
         return True
     if not absent or not _SEEMS_A_COUNT.search(key) or _IS_HARMLESS.search(key):

@@ -234,11 +234,8 @@ class Objects:
         return self._streams.read(text)
 
     def _batch_item(self, text: Json, fields: Fields, depth: int) -> list[Record]:
-        reply, is_message = batches.reply(text)
-        if not reply:
+        if not (reply := batches.reply(text)):
             return []
-        if is_message and not self.mapping:
-            return batches.as_batch(self._reply(reply, fields, depth))
         return batches.as_batch(self._object(reply, FIELDS.decode(reply), depth + 1))
 
     def _batch_wrapper(self, text: Json, fields: Fields, depth: int) -> list[Record]:
@@ -278,8 +275,10 @@ class Objects:
         stated = {field: own.parsed(field, row[name], name) for field, name in found.items()}
         if mapped:
             self._with_mapped(stated, mapped, text, fields)
-            holders.check(text, fields)
-        return [own.fill(Record(), stated)]
+        record = own.fill(Record(), stated)
+        if mapped:
+            holders.check(text, fields, record)
+        return [record]
 
     def _wrapper(self, text: Json, fields: Fields, depth: int) -> list[Record]:
         """An object of no known format, which may hold a reply, or a list of them, or nothing."""
