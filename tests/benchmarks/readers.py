@@ -11,7 +11,7 @@ from tests.support import usage as make
 from xlgen.usage.sources import Piece
 from xlgen.usage.spool import Spool, without_collecting
 
-SIZES, GOAL, ROUNDS = (5_000, 50_000), 100_000, 2
+SIZES, GOAL, ROUNDS = (5_000, 50_000), 100_000, 4
 MAPPED = {"time": "at", "model": "llm", "usage": "counts"}
 MODEL = make.SONNET
 

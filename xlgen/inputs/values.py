@@ -163,7 +163,8 @@ def has_either_mark(value: object) -> bool:
 
 
 def with_year_last(values: Iterable[object]) -> list[str]:
-    return [value for value in values if type(value) is str and _YEAR_LAST.match(value.strip())]
+    texts = (value for value in values if type(value) is str and not value[:4].isdigit())
+    return [text for text in texts if _YEAR_LAST.match(text.strip())]
 
 
 def decimal_marks(values: Iterable[object]) -> set[str]:
