@@ -165,7 +165,7 @@ class Table:
         if unsettled and not orders:
             orders = values.day_orders(set(chain.from_iterable(self.cells)))
         day_first = orders.pop() if len(orders) == 1 else None
-        return self.read(heading, lambda cell: parse(cell, day_first))
+        return self.read(heading, parse if day_first is None else lambda c: parse(c, day_first))
 
 
 def find_header(source: Path | TableFile, known: Iterable[str]) -> Header | None:

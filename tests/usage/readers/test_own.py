@@ -280,3 +280,11 @@ def test_a_dated_reply_that_is_taken_for_one_long_request_says_so_too():
     counts = {"prompt_tokens": 300_000, "completion_tokens": 0}
     cost = xlgen.price({"date": DAY, "model": "gpt-5.5", "usage": counts})
     assert (cost.total_usd, "each taken for one request" in said(cost)) == (3, True)
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+@pytest.mark.parametrize(("last", "requests"), [("r7", 150), (" r7 ", 150), ("", 151), ("--", 151)])
+def test_ids_are_read_alike_in_a_long_column(tmp_path, kind, last, requests):
+    ids = [*(f"r{n}" for n in range(150)), last]
+    rows = [{"request_id": each, "time": NOON, "model": SONNET, "input_tokens": 1} for each in ids]
+    assert xlgen.price(saved(rows, kind, tmp_path)).requests == requests

@@ -1,5 +1,6 @@
 """What the readers of tables share."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
@@ -10,9 +11,20 @@ from xlgen.usage.record import DAY_MS, HOUR_MS, Record, milliseconds, words
 if TYPE_CHECKING:
     from xlgen.inputs.tables import Table
 
+_PLAIN = re.compile(r"[\w./:-]*", re.ASCII)
+
 
 def labels(table: "Table", heading: str) -> list[str | None]:
-    return table.read(heading, label)
+    return plain_ids(table, heading) or table.read(heading, label)
+
+
+def plain_ids(table: "Table", heading: str) -> list[str | None] | None:
+    """A column of ids at once, if none needs cleaning. Other labels repeat, and are read once."""
+    cells = table.raw(heading)
+    if len(set(cells[:100])) < 100 or set(map(type, cells)) != {str}:
+        return None
+    text = "".join(cells)
+    return [cell or None for cell in cells] if _PLAIN.fullmatch(text) and "--" not in text else None
 
 
 def times(moments: Sequence[date | datetime | None]) -> list[int | None]:

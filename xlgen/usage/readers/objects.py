@@ -137,7 +137,7 @@ class Objects:
             if layout.read in (self._reply, self._mapped_usage, self._wrapper):
                 layout.cache_counts = overlooked.cache_counts(names, layout.mapped, self.mapping)
         read, is_wrapper = layout.read, layout.is_wrapper
-        if layout.may_be_event and _VALUE(fields["type"]) in streams.EVENTS:
+        if layout.may_be_event and fields["type"] in streams.EVENTS:
             read, is_wrapper = self._event, False
         if not is_wrapper:
             self._understood += 1

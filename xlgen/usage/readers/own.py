@@ -169,6 +169,8 @@ def _column(table: "Table", field: str, heading: str) -> list[Any]:
         read: Callable[[str], list[Any]] = readers.get(kind, table.amounts)  # type: ignore[assignment]
         return read(heading)
     clean = CLEANERS.get(field)
+    if not clean and (plain := columns.plain_ids(table, heading)):
+        return plain
 
     def text(cell: object) -> str | None:
         try:

@@ -1,16 +1,16 @@
 """Anthropic's event stream. Its counts are running totals: a later one replaces an earlier."""
 
 import msgspec
-from msgspec.structs import astuple
 
 from xlgen.usage.readers import claude
 from xlgen.usage.readers.fields import ABSENT, BadRecord, Json, Shape, decoder
 from xlgen.usage.record import CUT_SHORT, Record, words
 
-EVENTS = (
+_TYPES = (
     *("message_start", "message_delta", "message_stop", "ping"),
     *("content_block_start", "content_block_delta", "content_block_stop"),
 )
+EVENTS = [msgspec.Raw(f'"{name}"') for name in _TYPES]  # As they stand in the JSON.
 
 
 class _Delta(Shape):
@@ -80,8 +80,8 @@ def _update(message: claude.Message, event: _Event) -> None:
     if event.usage is None:
         return
     usage = message.usage = message.usage or claude.Usage()
-    for name, value in zip(_USAGE_FIELDS, astuple(event.usage), strict=True):
-        if value is not None:
+    for name in _USAGE_FIELDS:
+        if (value := getattr(event.usage, name)) is not None:
             setattr(usage, name, value)
     total = event.usage.cache_creation_input_tokens
     if total is None or event.usage.cache_creation:
