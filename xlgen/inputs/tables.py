@@ -75,10 +75,10 @@ class Table:
     def unknown_headings(self) -> list[str]:
         return [h for h in self.header.headings if h and heading_key(h) not in self._known]
 
-    def raw(self, heading: str) -> list[Any]:
+    def raw(self, heading: str, most: int | None = None) -> list[Any]:
         """The cells as the file has them, with "" for an empty one."""
-        place = self._places.get(heading_key(heading))
-        return [""] * len(self) if place is None else list(map(itemgetter(place), self.cells))
+        place, rows = self._places.get(heading_key(heading)), islice(self.cells, most)
+        return ["" for _ in rows] if place is None else list(map(itemgetter(place), rows))
 
     def texts(self, heading: str) -> list[str | None]:
         return self.read(heading, values.text)

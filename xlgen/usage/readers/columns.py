@@ -20,8 +20,10 @@ def labels(table: "Table", heading: str) -> list[str | None]:
 
 def plain_ids(table: "Table", heading: str) -> list[str | None] | None:
     """A column of ids at once, if none needs cleaning. Other labels repeat, and are read once."""
+    if len(set(table.raw(heading, 100))) < 100:
+        return None
     cells = table.raw(heading)
-    if len(set(cells[:100])) < 100 or set(map(type, cells)) != {str}:
+    if set(map(type, cells)) != {str}:
         return None
     text = "".join(cells)
     return [cell or None for cell in cells] if _PLAIN.fullmatch(text) and "--" not in text else None
