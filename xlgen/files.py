@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
@@ -29,7 +29,7 @@ def output_problems(
         cause, cure = "its folder does not exist", "Create the folder, or choose another"
     elif not path.exists():
         return []
-    elif _is_among(path, inputs):
+    elif any(source.exists() and path.samefile(source) for source in map(Path, inputs)):
         cause, cure = "this is also an input file", "Choose another name for the output"
     elif _is_open(path):
         cause, cure = "the file is open in a spreadsheet program", "Close it, or use another name"
@@ -56,15 +56,6 @@ def replacing(path: Path, *, force: bool) -> Iterator[Path]:
         raise XlgenError(Problem(cause, cure, str(path))) from error
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _is_among(path: Path, inputs: Iterable[PathLike]) -> bool:
-    own = path.stat()
-    for source in inputs:
-        with suppress(OSError):
-            if os.path.samestat(own, os.stat(source)):  # noqa: PTH116
-                return True
-    return False
 
 
 def _is_open(path: Path) -> bool:

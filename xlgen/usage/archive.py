@@ -38,17 +38,12 @@ def write_archive(usage: "Usage", path: Path, *, force: bool) -> None:
     is_anonymous = 'summary or ("time" is null and request_id is null)'
     columns["export"] = f"case when {is_anonymous} then 'archive/' || hex(hash(file, export)) end"
     written = {own.HEADINGS[f]: _stored(columns[f], fields[f], kind) for f in fields}
-    records = usage.records
-    if usage.slices <= _SORTED_UP_TO:
+    records, in_order = usage.records, usage.slices <= _SORTED_UP_TO
+    if in_order:
         records = records.sort("time", "row", nulls_last=True)
     archive = engine.selected(records, written)
     with replacing(path, force=force) as draft:
-        engine.copy(
-            archive,
-            draft,
-            FORMATS[kind],
-            in_order=usage.slices <= _SORTED_UP_TO,
-        )
+        engine.copy(archive, draft, FORMATS[kind], in_order=in_order)
 
 
 def _stored(column: str, kind: str, suffix: str) -> str:

@@ -51,7 +51,7 @@ def places(headings: Iterable[str], mapping: Mapping[str, str]) -> dict[str, str
         if (key := heading_key(path)) in by_key and field in KINDS
         if "." not in path or "." in by_key[key]
     }
-    taken = {*mapped.values(), *(by_key.get(key) for key in _ignored(mapping))}
+    taken = {*mapped.values(), *(by_key.get(key) for key in ignored(mapping))}
     free = {key: heading for key, heading in by_key.items() if heading not in taken}
     synonyms = {field: free[key] for key, field in reversed(_SYNONYMS.items()) if key in free}
     found = synonyms | {_FIELDS[key]: heading for key, heading in free.items() if key in _FIELDS}
@@ -126,7 +126,7 @@ def may_count(key: str, absent: Sequence[str]) -> bool:
 def unread(
     headings: Iterable[str], found: Mapping[str, str], mapping: Mapping[str, str]
 ) -> list[str]:
-    known = {*map(heading_key, found.values()), *_ignored(mapping), ""}
+    known = {*map(heading_key, found.values()), *ignored(mapping), ""}
     return [heading for heading in headings if heading_key(heading) not in known]
 
 
@@ -147,5 +147,5 @@ def checked_mapping(mapping: Mapping[str, str]) -> dict[str, str]:
     return {by_key[heading_key(field)]: path.strip() for field, path in mapping.items()}
 
 
-def _ignored(mapping: Mapping[str, str]) -> list[str]:
+def ignored(mapping: Mapping[str, str]) -> list[str]:
     return [heading_key(name) for name in mapping.get(IGNORE, "").split(",") if name]

@@ -273,11 +273,10 @@ class Objects:
             raise BadRecord(doubt.cause, doubt.cure)
         row = _VALUE(text)
         stated = {field: own.parsed(field, row[name], name) for field, name in found.items()}
-        if mapped:
-            self._with_mapped(stated, mapped, text, fields)
-        record = own.fill(Record(), stated)
-        if mapped:
-            holders.check(text, fields, record)
+        if not mapped:
+            return [own.fill(Record(), stated)]
+        record = own.fill(Record(), self._with_mapped(stated, mapped, text, fields))
+        holders.check(text, fields, record)
         return [record]
 
     def _wrapper(self, text: Json, fields: Fields, depth: int) -> list[Record]:

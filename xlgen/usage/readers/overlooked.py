@@ -43,8 +43,7 @@ class MappedHolders:
     ) -> None:
         self._paths = [p for field, p in mapped.items() if field in own.TOKEN_FIELDS and "." in p]
         self._absent = naming.absent_counts({**found, **mapped})
-        told = (*mapped.values(), *mapping.get(naming.IGNORE, "").split(","))
-        self._told = [heading_key(path) for path in told]
+        self._told = [*map(heading_key, mapped.values()), *naming.ignored(mapping)]
         self._doubtful: dict[str, bool] = {}
 
     def check(self, text: Json, fields: Fields, record: Record) -> None:
